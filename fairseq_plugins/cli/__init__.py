@@ -1,0 +1,1 @@
+"""The `morphmt` command: each module parses arguments, calls the library and prints."""

@@ -1,0 +1,1 @@
+"""Making one better translation from the outputs of several systems."""

@@ -1,0 +1,1 @@
+"""N-best lists, the linear model that ranks them, and its tuners."""

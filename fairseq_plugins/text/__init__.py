@@ -1,0 +1,1 @@
+"""Reading lines; normalising, tokenising, truecasing and segmenting them, and back."""
