@@ -1,0 +1,71 @@
+"""What a combination method provides, and the methods by name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from fairseq_plugins.text.errors import InputError
+
+Tokens = tuple[str, ...]
+
+METHODS = {
+    "vote": ("vote", "VoteSearch"),
+    "confusion": ("confusion", "ConfusionNetworks"),
+    "memt": ("memt", "Memt"),
+}
+DEFAULT_METHOD = "vote"
+
+
+class Candidates(NamedTuple):
+    """One sentence's distinct hypotheses, best first. There is always at least one."""
+
+    tokens: list[Tokens]
+    features: np.ndarray  # [hypotheses, features]
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+class Method(ABC):
+    """A search space over one set of sentences, prepared once and searched under any weights."""
+
+    objective: ClassVar[str]
+    tuner: ClassVar[str]
+    rounds: ClassVar[int]  # The most rounds of searching and tuning.
+    list_size: ClassVar[int] = 100  # Hypotheses per sentence in each round.
+    # A dataclass of JSON values with defaults. They are stored with the weights.
+    Options: ClassVar[type] = NoOptions
+
+    feature_names: list[str]
+
+    @abstractmethod
+    def __init__(
+        self, sentences: Sequence[Sequence[Tokens]], systems: Sequence[str], lang: str, options: Any
+    ) -> None:
+        """`sentences[i][s]` is system s's translation of sentence i. Any of them may be empty."""
+
+    @abstractmethod
+    def start_weights(self, trust: np.ndarray) -> np.ndarray:
+        """Weights that work untuned, given a positive share for each system; shares sum to 1."""
+
+    @abstractmethod
+    def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
+        """For each sentence, up to `size` hypotheses ranked by `features @ weights`."""
+
+
+def system_features(feature: str, systems: Sequence[str]) -> list[str]:
+    """The names of a feature that every system has its own copy of."""
+    return [f"{feature}:{system}" for system in systems]
+
+
+def load_method(name: str) -> type[Method]:
+    if name not in METHODS:
+        raise InputError(f"unknown method {name!r}; choose from {', '.join(METHODS)}")
+    module, attribute = METHODS[name]
+    return getattr(import_module(f"{__package__}.{module}"), attribute)
