@@ -18,6 +18,7 @@ setup(
         "regex>=2023.1",
         "sacrebleu>=2.4",
         "sacremoses>=0.1",
+        "scipy>=1.10",
         "sentencepiece>=0.2",
         "torch>=2.6",
         "tqdm>=4.60",
