@@ -1,0 +1,164 @@
+"""The ARPA text format of n-gram models."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from fairseq_plugins.lm.model import LOG_ZERO, NgramModel
+from fairseq_plugins.lm.words import SYMBOLS, escape, split_words
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import read_lines
+
+MISSING_UNK_LOG_PROB = -100.0  # As in kenlm.
+_BLOCK_BYTES = 1 << 20
+_TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
+
+
+def arpa_blocks(model: NgramModel) -> Iterator[bytes]:
+    """Stream the model's ARPA text in UTF-8."""
+    sizes = "".join(f"ngram {n}={size}\n" for n, size in enumerate(np.diff(model.bounds), 1))
+    yield f"\\data\\\n{sizes}".encode()
+    letters = np.frombuffer(f"{' '.join(model.vocabulary)} ".encode(), np.uint8)
+    offsets = np.concatenate([[0], np.flatnonzero(letters == _SPACE) + 1]).astype(np.uint32)
+    block = np.empty(_BLOCK_BYTES + model.order * int(np.diff(offsets).max()) + 32, np.uint8)
+    columns = model.word, model.context, model.log_prob, model.backoff
+    for n in range(1, model.order + 1):
+        yield f"\n\\{n}-grams:\n".encode()
+        row, end = model.bounds[n - 1 : n + 1]
+        while row < end:
+            row, size = _fill(block, row, end, n, n < model.order, letters, offsets, *columns)
+            yield block[:size].tobytes()
+    yield b"\n\\end\\\n"
+
+
+@njit(cache=True)
+def _fill(
+    block: np.ndarray,
+    row: int,
+    end: int,
+    order: int,
+    has_backoff: bool,
+    letters: np.ndarray,
+    offsets: np.ndarray,
+    word: np.ndarray,
+    context: np.ndarray,
+    log_prob: np.ndarray,
+    backoff: np.ndarray,
+) -> tuple[int, int]:
+    """Write lines from `row` on. Return the first row left over and the number of bytes."""
+    words = np.empty(order, np.int32)
+    size = 0
+    while row < end and size < _BLOCK_BYTES:
+        size = _put_logarithm(block, size, log_prob[row])
+        block[size] = _TAB
+        size += 1
+        prefix = row
+        for position in range(order - 1, -1, -1):
+            words[position], prefix = word[prefix], context[prefix]
+        for position in range(order):
+            for letter in range(offsets[words[position]], offsets[words[position] + 1]):
+                block[np.uint64(size)] = letters[letter]
+                size += 1
+        if has_backoff:
+            block[size - 1] = _TAB
+            size = _put_logarithm(block, size, backoff[row]) + 1
+        block[size - 1] = _NEWLINE
+        row += 1
+    return row, size
+
+
+@njit(cache=True, inline="always")
+def _put_logarithm(block: np.ndarray, start: int, value: float) -> int:
+    """Write a number above -1000 and at most 0, with seven decimals, and return where it ends."""
+    digits = np.uint64(0.5 - value * 1e7)
+    end = start + 1
+    block[start] = _ZERO
+    if digits:
+        block[start] = _MINUS
+        end = start + 10 + (digits >= 10**8) + (digits >= 10**9)
+        for position in range(end - 1, start, -1):
+            if position == end - 8:
+                block[position] = _POINT
+            else:
+                block[position] = np.uint64(_ZERO) + digits % np.uint64(10)
+                digits //= np.uint64(10)
+    return end
+
+
+def read_arpa(path: str | Path, words: Iterable[str] | None = None) -> NgramModel:
+    """Read a model. Given `words`, keep only what text made of them can reach, to save memory."""
+    with Path(path).open("rb") as stream:
+        if stream.peek(8).startswith(b"mmap lm "):
+            raise InputError(f"{path}: a binary kenlm model; here the ARPA file is needed")
+    builder = _Builder(None if words is None else {*SYMBOLS, *map(escape, words)})
+    declared: list[int] = []
+    found: list[int] = []
+    for number, line in enumerate(read_lines(path), 1):
+        fields = split_words(line)
+        if not fields:
+            continue
+        if declared and fields == [f"\\{len(found) + 1}-grams:"]:
+            found.append(0)
+            builder.bounds.append(len(builder.rows) if len(found) > 1 else 1)
+        elif fields == ["\\end\\"]:
+            break
+        elif found:
+            found[-1] += 1
+            try:
+                builder.add(fields, len(found))
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: bad ARPA entry ({error})") from None
+        elif size := re.fullmatch(r"\s*ngram +\d+ *= *(\d+)\s*", line):
+            declared.append(int(size[1]))
+        elif fields != ["\\data\\"] and not line.startswith("#"):
+            raise InputError(f"{path}, line {number}: not an ARPA language model")
+    else:
+        raise InputError(f"{path}: not a whole ARPA language model: it lacks the line \\end\\")
+    if not found or found != declared:
+        raise InputError(f"{path}: the header counts {declared} n-grams, but there are {found}")
+    return builder.model()
+
+
+class _Builder:
+    def __init__(self, wanted: set[str] | None) -> None:
+        self.wanted = wanted
+        self.vocabulary = {symbol: number for number, symbol in enumerate(SYMBOLS)}
+        self.bounds: list[int] = []
+        self.row_of = {"": 0} | {symbol: 1 + number for number, symbol in enumerate(SYMBOLS)}
+        self.rows = [(0, 0, 0, 0.0, 0.0)]
+        self.rows += [(number, 0, 0, MISSING_UNK_LOG_PROB, 0.0) for number in range(len(SYMBOLS))]
+
+    def add(self, fields: list[str], order: int) -> None:
+        words = fields[1 : order + 1]
+        if not order < len(fields) <= order + 2:
+            raise ValueError(f"expected a number, {order} words and perhaps a number")
+        if "<UNK>" in words:
+            words = ["<unk>" if word == "<UNK>" else word for word in words]
+        if self.wanted is not None and not self.wanted.issuperset(words):
+            return
+        log_prob = max(float(fields[0]), LOG_ZERO)
+        backoff = float(fields[-1]) if len(fields) == order + 2 else 0.0
+        if not math.isfinite(log_prob + backoff):
+            raise ValueError("a number is not finite")
+        if order == 1:
+            self.vocabulary.setdefault(words[0], len(self.vocabulary))
+        context = self.row_of.get(" ".join(words[:-1]))
+        if context is None or words[-1] not in self.vocabulary:
+            raise ValueError("its context or its last word has no entry")
+        start = 1
+        while (suffix := self.row_of.get(" ".join(words[start:]))) is None:
+            start += 1  # Pruning can remove a suffix.
+        row = self.row_of.setdefault(" ".join(words), len(self.rows))
+        self.rows[row : row + 1] = [
+            (self.vocabulary[words[-1]], context, suffix, log_prob, backoff)
+        ]
+
+    def model(self) -> NgramModel:
+        word, context, suffix, log_prob, backoff = np.array(self.rows).T
+        links = (column.astype(np.int32) for column in (word, context, suffix))
+        numbers = (column.astype(np.float32) for column in (log_prob, backoff))
+        return NgramModel(self.vocabulary, [*self.bounds, len(self.rows)], *links, *numbers)

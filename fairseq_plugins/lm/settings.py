@@ -1,0 +1,26 @@
+"""What our estimator and lmplz have in common."""
+
+import logging
+from collections.abc import Sequence
+
+from fairseq_plugins.text.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+ORDERS = range(2, 7)  # What kenlm can load.
+FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+
+
+def check_order(order: int) -> None:
+    if order not in ORDERS:
+        raise InputError(f"the order must be {ORDERS[0]} to {ORDERS[-1]}, not {order}")
+
+
+def warn_of_fallback(orders: Sequence[int]) -> None:
+    if orders:
+        logger.warning(
+            "warning: the text is too small or too repetitive to estimate discounts for order %s; "
+            "using the fallback discounts %g, %g and %g",
+            ", ".join(map(str, orders)),
+            *FALLBACK_DISCOUNTS,
+        )

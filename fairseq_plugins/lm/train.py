@@ -1,0 +1,61 @@
+"""Training a model into an ARPA file, by our estimator or, beyond memory, by lmplz."""
+
+import gzip
+import logging
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from fairseq_plugins.lm.settings import check_order, warn_of_fallback
+from fairseq_plugins.lm.words import escaped_line
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import replacing, write_lines
+
+logger = logging.getLogger(__name__)
+
+LMPLZ_MEMORY = "1G"  # For sorting; the rest goes to disk.
+_INFINITE_BACKOFF = re.compile(rb"(\t[^\t\n]+\t)-inf(?=\n)")
+
+
+def train(
+    sentences: Iterable[Sequence[str]], out: str | Path, order: int = 3, use_lmplz: bool = True
+) -> None:
+    """Write a Kneser-Ney model, gzipped if named `.gz`. lmplz estimates it if it is on PATH."""
+    check_order(order)
+    if use_lmplz and (lmplz := shutil.which("lmplz")):
+        logger.info("estimating with %s", lmplz)
+        blocks = _run_lmplz(lmplz, sentences, order)
+    else:
+        from fairseq_plugins.lm.arpa import arpa_blocks
+        from fairseq_plugins.lm.kneser_ney import estimate
+
+        blocks = arpa_blocks(estimate(sentences, order))
+    with (
+        replacing(out) as draft,
+        gzip.open(draft, "wb", 1) if draft.suffix == ".gz" else draft.open("wb") as stream,
+    ):
+        stream.writelines(blocks)
+
+
+def _run_lmplz(program: str, sentences: Iterable[Sequence[str]], order: int) -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        text, arpa = Path(scratch, "text"), Path(scratch, "arpa")
+        write_lines(text, map(escaped_line, sentences))
+        if not text.stat().st_size:
+            raise InputError("there is no text to train a language model on")
+        command = [program, "--order", str(order), "--discount_fallback", "--memory", LMPLZ_MEMORY]
+        command += ["--temp_prefix", f"{scratch}/", "--arpa", str(arpa)]
+        with text.open("rb") as stream:
+            result = subprocess.run(command, stdin=stream, capture_output=True, errors="replace")
+        if result.returncode:
+            complaint = " ".join(result.stderr.splitlines()[-2:])
+            raise InputError(f"{program} failed with status {result.returncode}: {complaint}")
+        from_zero = re.findall(r"fallback discounts for order (\d)", result.stderr)
+        warn_of_fallback([int(n) + 1 for n in from_zero])
+        with arpa.open("rb") as stream:
+            while block := stream.read(1 << 20) + stream.readline():
+                # A discount of exactly zero makes lmplz write what kenlm cannot load.
+                yield _INFINITE_BACKOFF.sub(rb"\1-99", block) if b"-inf\n" in block else block
