@@ -43,17 +43,20 @@ def format_entry(sentence: int, hypothesis: Hypothesis, style: str = "moses") ->
     """The line for one hypothesis of a sentence. Sentences are numbered from 0."""
     if style not in FORMATS:
         raise InputError(f"unknown n-best format {style!r}; choose from {', '.join(FORMATS)}")
-    labels = _labels(tuple(hypothesis.features), ":" if style == "moses-old" else "=")
-    values = map(_format_number, hypothesis.features.values())
     fields = [
         str(sentence),
         _BAR_BEFORE_BAR.sub(r"|\\", hypothesis.text),
-        " ".join(label + value for label, value in zip(labels, values, strict=True)),
+        format_features(hypothesis.features, ":" if style == "moses-old" else "="),
         _format_number(hypothesis.score),
     ]
     if hypothesis.alignment:
         fields.insert(2 if style == "marian" else 4, hypothesis.alignment)
     return " ||| ".join(fields)
+
+
+def format_features(features: Mapping[str, float], mark: str = "=") -> str:
+    pairs = zip(_labels(tuple(features), mark), features.values(), strict=True)
+    return " ".join(label + _format_number(value) for label, value in pairs)
 
 
 def format_nbest(lists: Iterable[Sequence[Hypothesis]], style: str = "moses") -> Iterator[str]:

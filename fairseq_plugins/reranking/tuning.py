@@ -4,19 +4,18 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from fairseq_plugins.evaluation.metrics import Metric, References
 from fairseq_plugins.reranking.tuning_set import Candidates, MergedLists, TuningSet
 from fairseq_plugins.text.errors import InputError
-
-if TYPE_CHECKING:
-    from fairseq_plugins.evaluation.metrics import Metric
 
 logger = logging.getLogger(__name__)
 
 TUNERS = {"mert": "Mert", "mira": "Mira", "expected": "ExpectedMetric"}
+DEFAULT_TUNER = "mert"
 DEFAULT_ROUNDS = 25
 MIN_MOVE = 1e-5
 
@@ -44,25 +43,25 @@ def make_tuner(name: str, **options: Any) -> Tuner:
 
 def tune_lists(
     lists: Sequence[Candidates],
-    references: Sequence[Sequence[str]],
-    metric: "Metric",
+    references: References,
+    metric: Metric,
     tuner: Tuner,
     names: Sequence[str],
     start: np.ndarray,
 ) -> Tuned:
-    """Fit weights to fixed lists. `references[i]` holds the references of sentence i."""
+    """Fit weights to fixed lists. The result never scores worse on them than `start`."""
     merged = MergedLists(references, metric)
     merged.add(lists)
     tuning_set = merged.tuning_set()
-    weights = tuner.fit(tuning_set, start)
+    weights = tuning_set.best_of([tuner.fit(tuning_set, start), start])
     scores = tuning_set.score(weights), tuning_set.score(start)
     return Tuned(weights, *scores, _constant_features(tuning_set, names))
 
 
 def tune_decoder(
     decode: Callable[[np.ndarray], Iterable[Candidates]],
-    references: Sequence[Sequence[str]],
-    metric: "Metric",
+    references: References,
+    metric: Metric,
     tuner: Tuner,
     names: Sequence[str],
     start: np.ndarray,

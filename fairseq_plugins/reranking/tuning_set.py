@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fairseq_plugins.evaluation.metrics import Metric, References
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.reranking.weights import model_scores
 from fairseq_plugins.text.errors import InputError
-
-if TYPE_CHECKING:
-    from fairseq_plugins.evaluation.metrics import Metric
 
 
 class Candidates(NamedTuple):
@@ -38,11 +36,38 @@ def feature_names(lists: Iterable[Sequence[Hypothesis]]) -> list[str]:
     return list(dict.fromkeys(name for layout in layouts for name in layout))
 
 
+def measure(
+    lists: Sequence[Sequence[str]], references: References, metric: Metric
+) -> list[np.ndarray]:
+    """The metric's statistics for each sentence's texts."""
+    _check_lists(lists, references)
+    return _statistics(lists, references, metric)
+
+
+def _check_lists(lists: Sequence[Sequence[str]], references: References) -> None:
+    if len(lists) != len(references) or not lists:
+        raise InputError(
+            f"there are n-best lists for {len(lists)} sentences "
+            f"and references for {len(references)}"
+        )
+    for sentence, texts in enumerate(lists):
+        if not len(texts):
+            raise InputError(f"sentence {sentence} has no hypothesis")
+
+
+def _statistics(
+    lists: Sequence[Sequence[str]], references: References, metric: Metric
+) -> list[np.ndarray]:
+    repeated = [group for group, texts in zip(references, lists, strict=True) for _ in texts]
+    statistics = metric.statistics([text for texts in lists for text in texts], repeated)
+    return np.split(statistics, np.cumsum([len(texts) for texts in lists])[:-1])
+
+
 class TuningSet:
     """Sentence s owns rows `offsets[s]:offsets[s + 1]` of the features and metric statistics."""
 
     def __init__(
-        self, features: np.ndarray, statistics: np.ndarray, sizes: Sequence[int], metric: "Metric"
+        self, features: np.ndarray, statistics: np.ndarray, sizes: Sequence[int], metric: Metric
     ) -> None:
         self.features = np.ascontiguousarray(features, dtype=float)  # [hypotheses, features]
         self.statistics = np.ascontiguousarray(statistics, dtype=float)  # [hypotheses, counts]
@@ -133,7 +158,7 @@ class TuningSet:
 class MergedLists:
     """The distinct hypotheses of all rounds of decoding. Each is scored by the metric once."""
 
-    def __init__(self, references: Sequence[Sequence[str]], metric: "Metric") -> None:
+    def __init__(self, references: References, metric: Metric) -> None:
         self._references = references
         self._metric = metric
         self._seen: list[set[int]] = [set() for _ in references]  # Hashes of text and features.
@@ -142,7 +167,7 @@ class MergedLists:
 
     def add(self, lists: Sequence[Candidates]) -> int:
         """Merge in one list per sentence, and count the hypotheses that are new."""
-        self._check(lists)
+        _check_lists([found.texts for found in lists], self._references)
         fresh = [self._unseen(sentence, found) for sentence, found in enumerate(lists)]
         for sentence, statistics in enumerate(self._measure(fresh)):
             self._features[sentence].append(fresh[sentence].features)
@@ -150,7 +175,7 @@ class MergedLists:
         return sum(len(candidates.texts) for candidates in fresh)
 
     def first_choice_score(self, lists: Sequence[Candidates]) -> float:
-        self._check(lists)
+        _check_lists([found.texts for found in lists], self._references)
         statistics = self._measure([found.select([0]) for found in lists])
         return float(self._metric.score(np.concatenate(statistics).sum(axis=0)))
 
@@ -161,25 +186,11 @@ class MergedLists:
         )
         return TuningSet(features, statistics, [len(seen) for seen in self._seen], self._metric)
 
-    def _check(self, lists: Sequence[Candidates]) -> None:
-        if len(lists) != len(self._references) or not lists:
-            raise InputError(
-                f"there are n-best lists for {len(lists)} sentences "
-                f"and references for {len(self._references)}"
-            )
-        for sentence, found in enumerate(lists):
-            if not len(found.texts):
-                raise InputError(f"sentence {sentence} has no hypothesis")
-
     def _measure(self, lists: Sequence[Candidates]) -> list[np.ndarray]:
         given = [found.statistics for found in lists if found.statistics is not None]
         if len(given) == len(lists):
             return given
-        texts = [text for found in lists for text in found.texts]
-        pairs = zip(self._references, lists, strict=True)
-        references = [reference for reference, found in pairs for _ in found.texts]
-        ends = np.cumsum([len(found.texts) for found in lists])
-        return np.split(self._metric.statistics(texts, references), ends[:-1])
+        return _statistics([found.texts for found in lists], self._references, self._metric)
 
     def _unseen(self, sentence: int, found: Candidates) -> Candidates:
         seen, new = self._seen[sentence], []

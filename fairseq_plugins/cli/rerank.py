@@ -1,0 +1,141 @@
+import argparse
+import logging
+
+from fairseq_plugins.evaluation.metrics import make_metric
+from fairseq_plugins.reranking import features
+from fairseq_plugins.reranking.named_tuning import decoder_weights, tune_command, tune_nbest
+from fairseq_plugins.reranking.nbest import FORMATS, format_nbest, read_nbest
+from fairseq_plugins.reranking.rerank import oracle, rerank
+from fairseq_plugins.reranking.tuning import DEFAULT_ROUNDS, DEFAULT_TUNER, TUNERS, make_tuner
+from fairseq_plugins.reranking.weights import Weights
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import STDIN, print_lines, read_parallel
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    parsers = []
+    for name, handler, summary in (
+        ("tune", _tune, "fit a weight to each feature"),
+        ("run", _run, "print each sentence's best hypothesis under the weights"),
+        ("oracle", _oracle, "print each sentence's best hypothesis by the references"),
+        ("add-feature", _add_feature, "print the lists with one more feature"),
+        ("flatten", _flatten, "print one line per entry, for an outside scorer"),
+    ):
+        action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        action.set_defaults(run=handler)
+        action.add_argument(
+            "lists", nargs="?", default=STDIN, metavar="NBEST", help="default: standard input"
+        )
+        parsers.append(action)
+    tune, run, best, add, flatten = parsers
+
+    for action in (tune, best):
+        action.add_argument(
+            "--ref", nargs="+", action="extend", required=True, help="one or more reference files"
+        )
+        action.add_argument(
+            "--metric", default="bleu", help="a metric or a sum such as 8*bleu-ter (default: bleu)"
+        )
+    tune.add_argument("--out", required=True, metavar="WEIGHTS")
+    tune.add_argument(
+        "--init", metavar="WEIGHTS", help="where to start (default: recovered from NBEST's totals)"
+    )
+    tune.add_argument("--tuner", choices=TUNERS, default=DEFAULT_TUNER, help="default: %(default)s")
+    tune.add_argument("--restarts", type=_count, metavar="N", help="for mert (default: 20)")
+    tune.add_argument("--epochs", type=_count, metavar="N", help="for mira (default: 60)")
+    tune.add_argument("--seed", type=_count, metavar="N", help="for mert and mira (default: 1)")
+    tune.add_argument("--pull", type=float, help="for expected: towards the start (default: 1)")
+    tune.add_argument(
+        "--decoder",
+        metavar="COMMAND",
+        help="decode again each round with this shell command, which prints n-best lists; "
+        "{weights} or {moses_weights} in it stands for the current weights",
+    )
+    tune.add_argument(
+        "--rounds", type=_count, metavar="N", help=f"for --decoder (default: {DEFAULT_ROUNDS})"
+    )
+
+    run.add_argument("--weights", required=True)
+    run.add_argument("--nbest", type=_count, metavar="N", help="print lists of the N best instead")
+
+    add.add_argument("--name", required=True, help="of the new feature")
+    source = add.add_mutually_exclusive_group(required=True)
+    source.add_argument("--scores", metavar="FILE", help="one score per entry, such as COMET's")
+    source.add_argument("--lm", help="log10 probability under this ARPA or kenlm model")
+    source.add_argument("--built-in", choices=features.BUILT_IN, help="length, or the total score")
+    add.add_argument("--lang", help="for --lm: tokenise the text as this language first")
+
+    for action in (run, add):
+        action.add_argument("--format", choices=FORMATS, help="of printed lists (default: moses)")
+
+    flatten.add_argument(
+        "--repeat", metavar="FILE", help="print each entry's line of FILE instead of its text"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
+def _refuse_alone(args: argparse.Namespace, option: str, needed: str) -> None:
+    if getattr(args, option) is not None and getattr(args, needed) is None:
+        raise InputError(f"--{option} needs --{needed}")
+
+
+def _tune(args: argparse.Namespace) -> None:
+    _refuse_alone(args, "rounds", "decoder")
+    options = {name: getattr(args, name) for name in ("restarts", "epochs", "seed", "pull")}
+    tuner = make_tuner(args.tuner, **{name: v for name, v in options.items() if v is not None})
+    metric, references = make_metric(args.metric), list(read_parallel(*args.ref))
+    start = Weights.load(args.init) if args.init else None
+    if args.decoder is None:
+        weights = tune_nbest(list(read_nbest(args.lists)), references, metric, tuner, start)
+    elif (start is None) == (args.lists == STDIN):
+        raise InputError("--decoder starts from either --init or an NBEST file; give one of them")
+    else:
+        start = start or decoder_weights(list(read_nbest(args.lists)))
+        rounds = DEFAULT_ROUNDS if args.rounds is None else args.rounds
+        weights = tune_command(args.decoder, references, metric, tuner, start, rounds)
+    weights.save(args.out)
+
+
+def _run(args: argparse.Namespace) -> None:
+    _refuse_alone(args, "format", "nbest")
+    if args.nbest == 0:
+        raise InputError("--nbest must be at least 1")
+    lists = rerank(read_nbest(args.lists), Weights.load(args.weights))
+    if args.nbest:
+        print_lines(format_nbest((found[: args.nbest] for found in lists), args.format or "moses"))
+    else:
+        print_lines(hypotheses[0].text for hypotheses in lists)
+
+
+def _oracle(args: argparse.Namespace) -> None:
+    metric = make_metric(args.metric)
+    best = oracle(list(read_nbest(args.lists)), list(read_parallel(*args.ref)), metric)
+    print_lines(hypothesis.text for hypothesis in best.choices)
+    logger.info(
+        "%s of the first entries %.2f, oracle %.2f", metric.name, best.first_score, best.score
+    )
+
+
+def _add_feature(args: argparse.Namespace) -> None:
+    _refuse_alone(args, "lang", "lm")
+    lists = read_nbest(args.lists)
+    if args.built_in:
+        lists = features.add_feature(lists, args.name, features.BUILT_IN[args.built_in])
+    elif args.lm:
+        scorer = features.language_model_scorer(args.lm, args.lang)
+        lists = features.add_feature(lists, args.name, scorer)
+    else:
+        lists = features.add_scores(lists, args.name, args.scores)
+    print_lines(format_nbest(lists, args.format or "moses"))
+
+
+def _flatten(args: argparse.Namespace) -> None:
+    print_lines(features.flatten(read_nbest(args.lists), args.repeat))
