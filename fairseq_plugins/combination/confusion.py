@@ -1,0 +1,151 @@
+"""Confusion-network combination, as in QT21's system for WMT17 (Peter et al. 2017)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from fairseq_plugins.combination.aligned_method import (
+    AlignedMethod,
+    Sentence,
+    log_probability,
+    text_gain,
+)
+from fairseq_plugins.combination.lattice import (
+    MOVE,
+    NO_WORD,
+    ROOT,
+    Lattice,
+    Paths,
+    arrive,
+    best_first,
+    best_move,
+    best_paths,
+    finish,
+    new_lattice,
+    set_move,
+)
+from fairseq_plugins.combination.method import Tokens, system_features
+from fairseq_plugins.combination.networks import Networks, build_networks
+from fairseq_plugins.lm.table import Table
+from fairseq_plugins.lm.words import EOS
+
+# Start weights, on a scale where all the systems' votes together are worth 1.
+START_WORDS = 0.2
+START_LM = 0.1
+START_PRIMARY = 1.0
+
+
+@dataclass(frozen=True)
+class ConfusionOptions:
+    beam: int = 8
+
+
+class ConfusionNetworks(AlignedMethod):
+    objective = "8*bleu-ter"
+    tuner = "mert"
+    tuner_options = {"restarts": 0}
+    rounds = 5
+    list_size = 30
+    Options = ConfusionOptions
+
+    def __init__(
+        self,
+        sentences: Sequence[Sequence[Tokens]],
+        systems: Sequence[str],
+        lang: str,
+        options: ConfusionOptions,
+    ) -> None:
+        self._prepare(sentences, systems, options.beam)
+        self.feature_names = [
+            *self._text_features,
+            *system_features("primary", systems),
+            *system_features("vote", systems),
+        ]
+
+    def start_weights(self, trust: np.ndarray) -> np.ndarray:
+        return np.hstack([START_WORDS, START_LM, START_PRIMARY * trust, trust])
+
+    def _networks(self, sentence: Sentence) -> Networks:
+        _, words, lengths, links = sentence.aligned
+        fluency = {
+            system: log_probability(self._table, sentence.lm_words, words[system]) / (length + 1)
+            for system, length in enumerate(lengths.tolist())
+            if length
+        }
+        order = np.array(sorted(fluency, key=fluency.__getitem__, reverse=True))
+        return build_networks(words, lengths, links, order)
+
+    def _decode(
+        self, sentence: Sentence, text_weights: np.ndarray, own_weights: np.ndarray, size: int
+    ) -> tuple[Paths, np.ndarray]:
+        networks = self._networks(sentence)
+        primary, votes = own_weights.reshape(2, -1)
+        lattice, last_edges = _search(
+            networks, self._table, sentence.lm_words, text_weights, primary, votes, self._beam
+        )
+        paths = best_paths(lattice, last_edges, sentence.guards, size)
+        return paths, _count_votes(networks, paths)
+
+
+@njit(cache=True)
+def _search(
+    networks: Networks,
+    table: Table,
+    lm_words: np.ndarray,
+    text_weights: np.ndarray,
+    primary_weights: np.ndarray,
+    vote_weights: np.ndarray,
+    beam: int,
+) -> tuple[Lattice, np.ndarray]:
+    """A move's choice is an arc, or the skeleton if it is the last. States are the model's."""
+    slot_bounds, arc_bounds, words, voters = networks
+    systems = len(vote_weights)
+    lattice = new_lattice(beam * len(arc_bounds), beam * (len(words) + systems), table.start)
+    moves = np.empty(beam * systems, MOVE)
+    last_edges = [0][:0]
+    for skeleton in range(systems):
+        if slot_bounds[skeleton] == slot_bounds[skeleton + 1]:
+            continue
+        first, end = ROOT, ROOT + 1
+        for slot in range(slot_bounds[skeleton], slot_bounds[skeleton + 1]):
+            count = 0
+            for arc in range(arc_bounds[slot], arc_bounds[slot + 1]):
+                votes, word = 0.0, words[arc]
+                for system in range(systems):
+                    votes += vote_weights[system] * (voters[arc] >> system & 1)
+                for node in range(first, end):
+                    last = best_move(lattice, node)
+                    gain, lm_state = 0.0, np.int64(last["lm_state"])
+                    if word != NO_WORD:
+                        gain, lm_state = text_gain(table, text_weights, lm_state, lm_words[word])
+                    set_move(moves[count], last["score"] + votes + gain, node, arc, word, lm_state)
+                    count += 1
+            first = lattice.sizes[0]
+            for index in best_first(moves[:count]):
+                arrive(lattice, moves[index], moves[index]["lm_state"], first)
+                if lattice.sizes[0] - first == beam:
+                    break
+            end = lattice.sizes[0]
+        for node in range(first, end):
+            last = best_move(lattice, node)
+            gain, lm_state = text_gain(table, text_weights, last["lm_state"], EOS)
+            score = last["score"] + gain + primary_weights[skeleton]
+            set_move(moves[0], score, node, skeleton, NO_WORD, lm_state)
+            last_edges.append(finish(lattice, moves[0]))
+    return lattice, np.array(last_edges)
+
+
+@njit(cache=True)
+def _count_votes(networks: Networks, paths: Paths) -> np.ndarray:
+    """For each path, which system is primary, and then each system's votes."""
+    systems = len(networks.slot_bounds) - 1
+    features = np.zeros((len(paths.bounds) - 1, 2 * systems))
+    for path in range(len(features)):
+        choices = paths.choices[paths.bounds[path] : paths.bounds[path + 1]]
+        features[path, choices[-1]] = 1
+        for arc in choices[:-1]:
+            for system in range(systems):
+                features[path, systems + system] += networks.voters[arc] >> system & 1
+    return features
