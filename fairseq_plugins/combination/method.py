@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.tokenizers import check_choice
 
 Tokens = tuple[str, ...]
 
@@ -16,6 +17,7 @@ METHODS = {
     "vote": ("vote", "VoteSearch"),
     "confusion": ("confusion", "ConfusionNetworks"),
     "memt": ("memt", "Memt"),
+    "consensus": ("consensus", "Consensus"),
 }
 DEFAULT_METHOD = "vote"
 
@@ -37,18 +39,27 @@ class Method(ABC):
 
     objective: ClassVar[str]
     tuner: ClassVar[str]
+    tuner_options: ClassVar[dict[str, Any]] = {}
     rounds: ClassVar[int]  # The most rounds of searching and tuning.
     list_size: ClassVar[int] = 100  # Hypotheses per sentence in each round.
     # A dataclass of JSON values with defaults. They are stored with the weights.
     Options: ClassVar[type] = NoOptions
+    # A method that only chooses among the inputs gets each line as one token, and returns it so.
+    whole_lines: ClassVar[bool] = False
 
     feature_names: list[str]
+    # JSON that the features depend on: made by `calibrate`, stored with the weights, put back here.
+    calibration: Any = None
 
     @abstractmethod
     def __init__(
         self, sentences: Sequence[Sequence[Tokens]], systems: Sequence[str], lang: str, options: Any
     ) -> None:
         """`sentences[i][s]` is system s's translation of sentence i. Any of them may be empty."""
+
+    def calibrate(self, trust: np.ndarray, references: Sequence[Sequence[Tokens]] | None) -> Any:
+        """Learn whatever is not a weight of the linear model, from references if there are any."""
+        return None
 
     @abstractmethod
     def start_weights(self, trust: np.ndarray) -> np.ndarray:
@@ -58,6 +69,10 @@ class Method(ABC):
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
         """For each sentence, up to `size` hypotheses ranked by `features @ weights`."""
 
+    def draw(self, index: int, weights: np.ndarray) -> str:
+        """A picture of one sentence's search space."""
+        raise InputError("only the method confusion can be drawn")
+
 
 def system_features(feature: str, systems: Sequence[str]) -> list[str]:
     """The names of a feature that every system has its own copy of."""
@@ -65,7 +80,6 @@ def system_features(feature: str, systems: Sequence[str]) -> list[str]:
 
 
 def load_method(name: str) -> type[Method]:
-    if name not in METHODS:
-        raise InputError(f"unknown method {name!r}; choose from {', '.join(METHODS)}")
+    check_choice("method", name, list(METHODS))
     module, attribute = METHODS[name]
     return getattr(import_module(f"{__package__}.{module}"), attribute)

@@ -1,0 +1,175 @@
+import argparse
+import logging
+from pathlib import Path
+from typing import Any
+
+from fairseq_plugins.combination.combine import Combiner, tune_combination, with_combination
+from fairseq_plugins.combination.consensus import DEFAULT_METRIC, rank_by_consensus
+from fairseq_plugins.combination.method import DEFAULT_METHOD, METHODS
+from fairseq_plugins.combination.pool import Pool, system_names
+from fairseq_plugins.evaluation.metrics import make_metric
+from fairseq_plugins.reranking.nbest import FORMATS, format_nbest, read_nbest
+from fairseq_plugins.reranking.tuning import TUNERS
+from fairseq_plugins.reranking.weights import Weights
+from fairseq_plugins.text.lines import STDIN, print_lines, read_parallel
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def add_command(name: str, summary: str, run: Any) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(run=run)
+        return command
+
+    command = add_command("tune", "fit a method's weights on outputs with references", tune)
+    _add_pool_arguments(command)
+    _add_method_arguments(command)
+    command.add_argument(
+        "--ref", required=True, action="append", help="a reference file; may be repeated"
+    )
+    command.add_argument("--out", required=True, metavar="WEIGHTS", help="the JSON file to write")
+    command.add_argument("--objective", help="a metric or a sum, such as 8*bleu-ter")
+    command.add_argument("--tuner", choices=TUNERS)
+    command.add_argument("--rounds", type=int, help="the most rounds of searching and tuning")
+
+    command = add_command("run", "write the combined translation", run)
+    _add_pool_arguments(command)
+    _add_method_arguments(command)
+    _add_weights_arguments(command)
+    _add_nbest_arguments(command)
+    command.add_argument(
+        "--add-combination",
+        nargs="?",
+        const="",
+        metavar="WEIGHTS",
+        help="first combine the systems, under WEIGHTS or untuned, and add the result as a system",
+    )
+
+    command = add_command("select", "choose from each n-best list by consensus", select)
+    command.add_argument("lists", nargs="?", default=STDIN, metavar="NBEST")
+    command.add_argument("--metric", default=DEFAULT_METRIC, help="(default: %(default)s)")
+    command.add_argument(
+        "--scale",
+        type=float,
+        default=0.0,
+        help="entries vote with weight softmax(SCALE * score) (default: 0, equal weights)",
+    )
+    _add_nbest_arguments(command)
+
+    command = add_command("draw", "draw one sentence's confusion network", draw)
+    _add_pool_arguments(command)
+    _add_weights_arguments(command)
+    command.add_argument("--line", type=int, required=True, help="its number, from 1")
+
+
+def _add_pool_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("systems", nargs="+", metavar="SYS", help="a system's raw output")
+    parser.add_argument("--lang", required=True, help="language code, such as cs, lv or fi")
+    parser.add_argument(
+        "--names",
+        type=lambda names: [name.strip() for name in names.split(",")],
+        metavar="A,B,...",
+        help="the systems' names (default: what sets each path apart from the others)",
+    )
+
+
+def _add_method_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method", choices=METHODS, help=f"(default: that of the weights, or {DEFAULT_METHOD})"
+    )
+    parser.add_argument(
+        "--quotes",
+        metavar="MARKS",
+        help="opening and closing quotation mark (default: the references', or else the systems')",
+    )
+    parser.add_argument("--metric", help=f"consensus: the similarity (default: {DEFAULT_METRIC})")
+    parser.add_argument("--radius", type=int, help="memt: how far a system may lag, in words")
+    parser.add_argument(
+        "--lm", type=lambda path: str(Path(path).absolute()), help="memt: an ARPA language model"
+    )
+
+
+def _add_weights_arguments(parser: argparse.ArgumentParser) -> None:
+    def numbers(text: str) -> list[float]:
+        return [float(number) for number in text.split(",")]
+
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--weights", help="the file that `combine tune` wrote")
+    group.add_argument(
+        "--system-weights",
+        type=numbers,
+        metavar="2,1,...",
+        help="without tuning: how much each system's vote counts",
+    )
+
+
+def _add_nbest_arguments(parser: argparse.ArgumentParser) -> None:
+    def size(text: str) -> int:
+        if int(text) < 1:
+            raise ValueError(text)
+        return int(text)
+
+    parser.add_argument("--nbest", type=size, metavar="N", help="write the N best, with features")
+    parser.add_argument(
+        "--format", choices=FORMATS, default=FORMATS[0], help="of --nbest (default: %(default)s)"
+    )
+
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in ("metric", "radius", "lm")}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def tune(args: argparse.Namespace) -> None:
+    rows, size = list(read_parallel(*args.systems, *args.ref)), len(args.systems)
+    pool = Pool([row[:size] for row in rows], system_names(args.systems, args.names), args.lang)
+    weights = tune_combination(
+        pool,
+        [row[size:] for row in rows],
+        args.method or DEFAULT_METHOD,
+        _options(args),
+        args.quotes,
+        args.objective,
+        args.tuner,
+        args.rounds,
+    )
+    weights.save(args.out)
+
+
+def run(args: argparse.Namespace) -> None:
+    pool = Pool.read(args.systems, args.lang, args.names)
+    if args.add_combination is not None:
+        first = Weights.load(args.add_combination) if args.add_combination else None
+        pool = with_combination(pool, first)
+    weights = Weights.load(args.weights) if args.weights else None
+    combiner = Combiner.make(
+        pool, weights, args.method, _options(args), args.quotes, args.system_weights
+    )
+    if weights is None:
+        logger.info(UNTUNED_NOTE)
+    if args.nbest:
+        print_lines(format_nbest(combiner.nbest(args.nbest), args.format))
+    else:
+        print_lines(combiner.translations())
+
+
+def select(args: argparse.Namespace) -> None:
+    metric = make_metric(args.metric)
+    lists = (rank_by_consensus(found, metric, args.scale) for found in read_nbest(args.lists))
+    if args.nbest:
+        print_lines(format_nbest((ranked[: args.nbest] for ranked in lists), args.format))
+    else:
+        print_lines(ranked[0].text for ranked in lists)
+
+
+def draw(args: argparse.Namespace) -> None:
+    pool = Pool.read(args.systems, args.lang, args.names)
+    weights = Weights.load(args.weights) if args.weights else None
+    combiner = Combiner.make(pool, weights, "confusion", system_weights=args.system_weights)
+    print_lines([combiner.draw(args.line)])
+
+
+UNTUNED_NOTE = "No --weights: combining untuned."

@@ -1,0 +1,175 @@
+"""Tuning and running any combination method on a pool of system outputs."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fairseq_plugins.combination import typography
+from fairseq_plugins.combination.method import DEFAULT_METHOD, Method, load_method
+from fairseq_plugins.combination.pool import Pool
+from fairseq_plugins.combination.trust import trust_by_score, untuned_trust
+from fairseq_plugins.evaluation.metrics import References, make_metric
+from fairseq_plugins.reranking.nbest import Hypothesis
+from fairseq_plugins.reranking.tuning import make_tuner, tune_decoder
+from fairseq_plugins.reranking.tuning_set import Candidates
+from fairseq_plugins.reranking.weights import Weights, model_scores
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.languages import base_language
+
+logger = logging.getLogger(__name__)
+
+_SETTINGS: dict[str, Any] = {"method": str, "lang": str, "options": dict, "quotes": str | None}
+
+
+class Combiner:
+    """One method at work on one pool. Get one from `make`."""
+
+    weights: np.ndarray
+
+    def __init__(self, pool: Pool, method: str, options: Mapping[str, Any], quotes: str | None):
+        kind = load_method(method)
+        if foreign := options.keys() - {field.name for field in fields(kind.Options)}:
+            raise InputError(f"the method {method} has no option {', '.join(sorted(foreign))}")
+        if quotes is not None and len(quotes) != 2:
+            raise InputError(
+                f"give an opening and a closing quotation mark, as in „“, not {quotes}"
+            )
+        if quotes and kind.whole_lines:
+            raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
+        self.pool, self.name, self.options, self.quotes = (
+            pool,
+            method,
+            kind.Options(**options),
+            quotes,
+        )
+        lines = [[(line,) if line else () for line in row] for row in pool.lines]
+        sentences = lines if kind.whole_lines else pool.sentences
+        self.method: Method = kind(sentences, pool.systems, pool.lang, self.options)
+
+    @classmethod
+    def make(
+        cls,
+        pool: Pool,
+        weights: Weights | None = None,
+        method: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        quotes: str | None = None,
+        system_weights: Sequence[float] | None = None,
+    ) -> "Combiner":
+        """Under tuned `weights`, whose systems are matched by name, or else untuned.
+
+        `options` and `quotes` override stored ones. `system_weights` are for untuned use.
+        """
+        if weights is None:
+            combiner = cls(pool, method or DEFAULT_METHOD, options or {}, quotes)
+            if system_weights is None and combiner.method.whole_lines:
+                system_weights = [1] * len(pool.systems)
+            trust = untuned_trust(pool, system_weights)
+            combiner.method.calibration = combiner.method.calibrate(trust, None)
+            combiner.weights = combiner.method.start_weights(trust)
+            return combiner
+        if system_weights is not None:
+            raise InputError("give tuned weights or system weights, not both")
+        settings = _checked_settings(weights, method, pool.lang)
+        pool = pool.reordered(weights.system_order(pool.systems))
+        options = {**settings["options"], **(options or {})}
+        combiner = cls(pool, settings["method"], options, quotes or settings.get("quotes"))
+        combiner.method.calibration = settings.get("calibration")
+        combiner.weights = weights.vector(combiner.method.feature_names)
+        return combiner
+
+    def translations(self) -> Iterator[str]:
+        return (found.texts[0] for found in self.decode(self.weights, 1))
+
+    def nbest(self, size: int) -> Iterator[list[Hypothesis]]:
+        if size < 1:
+            raise InputError(f"an n-best list needs at least 1 entry, not {size}")
+        names = self.method.feature_names
+        for texts, features, _ in self.decode(self.weights, size):
+            scores = model_scores(features, self.weights).tolist()
+            distinct: dict[str, Hypothesis] = {}
+            for text, row, score in zip(texts, features.tolist(), scores, strict=True):
+                distinct.setdefault(
+                    text, Hypothesis(text, dict(zip(names, row, strict=True)), score)
+                )
+            yield list(distinct.values())
+
+    def draw(self, line: int) -> str:
+        """The search space of one line, numbered from 1."""
+        if not 1 <= line <= len(self.pool.lines):
+            raise InputError(f"there is no line {line}: the systems have {len(self.pool.lines)}")
+        return self.method.draw(line - 1, self.weights)
+
+    def decode(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
+        for index, (hypotheses, features) in enumerate(self.method.search(weights, size)):
+            if self.method.whole_lines:
+                yield Candidates(["".join(line) for line in hypotheses], features)
+            else:
+                texts = [self.pool.write(index, tokens, self.quotes) for tokens in hypotheses]
+                yield Candidates(texts, features)
+
+
+def _checked_settings(weights: Weights, method: str | None, lang: str) -> Mapping[str, Any]:
+    settings = weights.settings
+    if not all(isinstance(settings.get(key), kind) for key, kind in _SETTINGS.items()):
+        raise InputError(f"{weights.name}: not the weights of a combination")
+    for key, given in (("method", method), ("lang", base_language(lang))):
+        if given not in (None, settings[key]):
+            raise InputError(f"{weights.name}: tuned for --{key} {settings[key]}, not {given}")
+    return settings
+
+
+def with_combination(pool: Pool, weights: Weights | None = None) -> Pool:
+    """The pool with one more system, `combination`, which combines the others."""
+    lines = Combiner.make(pool, weights).translations()
+    rows = [[*row, line] for row, line in zip(pool.lines, lines, strict=True)]
+    return Pool(rows, [*pool.systems, "combination"], pool.lang)
+
+
+def tune_combination(
+    pool: Pool,
+    references: References,
+    method: str = DEFAULT_METHOD,
+    options: Mapping[str, Any] | None = None,
+    quotes: str | None = None,
+    objective: str | None = None,
+    tuner: str | None = None,
+    rounds: int | None = None,
+) -> Weights:
+    """Fit a method to `references[i]`, those of sentence i. What is not given is the method's."""
+    kind = load_method(method)
+    metric = make_metric(objective or kind.objective)
+    tuner = tuner or kind.tuner
+    fitter = make_tuner(tuner, **(kind.tuner_options if tuner == kind.tuner else {}))
+    if not any(map(any, pool.lines)) or not any(text.strip() for text in chain(*references)):
+        raise InputError("there is nothing to tune on: the outputs or the references are empty")
+    if not kind.whole_lines:
+        quotes = quotes or typography.usual_quotes(chain(*references))
+    trust = trust_by_score(pool, references)
+    combiner = Combiner(pool, method, options or {}, quotes)
+    search = combiner.method
+    tokenized = [[pool.tokenize(text) for text in texts] for texts in references]
+    search.calibration = search.calibrate(trust, tokenized)
+    tuned = tune_decoder(
+        lambda weights: combiner.decode(weights, kind.list_size),
+        references,
+        metric,
+        fitter,
+        search.feature_names,
+        search.start_weights(trust),
+        kind.rounds if rounds is None else rounds,
+    )
+    settings = {
+        "method": method,
+        "lang": base_language(pool.lang),
+        "options": asdict(combiner.options),
+        "quotes": quotes,
+        "objective": metric.name,
+        "tuning_score": round(tuned.score, 4),
+        "calibration": search.calibration,
+    }
+    return Weights.from_vector(search.feature_names, tuned.weights, pool.systems, settings)

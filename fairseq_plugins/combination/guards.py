@@ -1,0 +1,88 @@
+"""Limits that keep spliced text well formed: it may have no fault that most of its inputs lack.
+
+A hypothesis is summed up by a profile of counts, and the inputs' profiles bound each count.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+# Places in a profile. One place for each stem and each number follows them.
+DOUBLED, LONE_QUOTE, LONE_BRACKETS, NUMBERS, LENGTH, FIRST_STEM = range(6)
+WORD, NUMBER, QUOTE, OPENING, CLOSING, MARK = range(6)
+STEM_LETTERS = 5
+
+_KINDS = {'"': QUOTE, "(": OPENING, "[": OPENING, ")": CLOSING, "]": CLOSING}
+
+
+class Guards(NamedTuple):
+    kinds: np.ndarray  # [vocabulary]
+    places: np.ndarray  # [vocabulary] Where in the profile a token is counted.
+    least: np.ndarray  # [profile]
+    most: np.ndarray  # [profile]
+
+
+@lru_cache(maxsize=1 << 16)
+def classify(token: str) -> tuple[int, str]:
+    """A token's kind, and what its variants share: the digits of a number, or a stem."""
+    if digits := re.sub(r"\D", "", token):
+        return NUMBER, digits
+    if any(map(str.isalpha, token)):
+        return WORD, token[:STEM_LETTERS].lower()
+    return _KINDS.get(token, MARK), token
+
+
+def make_guards(
+    vocabulary: Sequence[str], inputs: Sequence[np.ndarray], trust: np.ndarray
+) -> Guards:
+    kinds, stems = zip(*map(classify, vocabulary), strict=True)
+    place_of = {stem: place for place, stem in enumerate(dict.fromkeys(stems), FIRST_STEM)}
+    kinds, places = np.array(kinds), np.array([place_of[stem] for stem in stems])
+    size = FIRST_STEM + len(place_of)
+    profiles = np.array([_profile(kinds, places, size, tokens) for tokens in inputs])
+
+    ranking = profiles.argsort(axis=0)
+    middle = (trust[ranking].cumsum(axis=0) < 0.5 - 1e-9).sum(axis=0)
+    usual = np.sort(profiles, axis=0)[middle, np.arange(size)]
+    least, most = np.zeros_like(usual), profiles.max(axis=0)
+    most[:NUMBERS] = usual[:NUMBERS]
+    numbers = places[kinds == NUMBER]
+    least[numbers], most[numbers] = usual[numbers], np.maximum(usual[numbers], 1)
+    least[NUMBERS], least[LENGTH] = usual[NUMBERS], profiles[:, LENGTH].min()
+    return Guards(kinds, places, least, most)
+
+
+@numba.njit(cache=True, nogil=True)
+def _profile(kinds: np.ndarray, places: np.ndarray, size: int, tokens: np.ndarray) -> np.ndarray:
+    """Profile a hypothesis, leaving out the boundary tokens at its ends."""
+    profile = np.zeros(size, np.int64)
+    profile[LENGTH], depth = len(tokens) - 2, 0
+    for position in range(1, len(tokens) - 1):
+        token = tokens[position]
+        kind = kinds[token]
+        profile[places[token]] += 1
+        profile[DOUBLED] += places[token] == places[tokens[position - 1]]
+        if kind == NUMBER:
+            profile[NUMBERS] += 1
+        elif kind == QUOTE:
+            profile[LONE_QUOTE] ^= 1
+        elif kind == OPENING:
+            depth += 1
+        elif kind == CLOSING and depth:
+            depth -= 1
+        elif kind == CLOSING:
+            profile[LONE_BRACKETS] += 1
+    profile[LONE_BRACKETS] += depth
+    return profile
+
+
+@numba.njit(cache=True, nogil=True)
+def count_faults(guards: Guards, tokens: np.ndarray) -> int:
+    faults = 0
+    for place, count in enumerate(_profile(guards.kinds, guards.places, len(guards.most), tokens)):
+        faults += max(0, guards.least[place] - count, count - guards.most[place])
+    return faults

@@ -1,0 +1,244 @@
+"""Hill climbing on one sentence, by replacing spans of a hypothesis with spans of the inputs.
+
+Hypotheses are arrays of token ids that begin and end with the boundary token.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from fairseq_plugins.combination.guards import Guards, count_faults
+from fairseq_plugins.combination.ngram_votes import FIRST_SLOT, SLOTS, SUFFIX, advance
+
+# Columns of a splice: hypothesis[START:STOP] gives way to inputs[DONOR_START:DONOR_STOP].
+START, STOP, DONOR_START, DONOR_STOP = range(4)
+FAULT_COST = 1e6
+MIN_GAIN = 1e-7
+
+
+class Channel(NamedTuple):
+    """The worth of a hypothesis when it is read as words, or as characters."""
+
+    buckets: np.ndarray
+    grams: np.ndarray
+    max_order: int
+    values: np.ndarray  # [slots]
+    spellings: np.ndarray  # The symbols of every token in the vocabulary, one after another.
+    spelling_starts: np.ndarray  # [vocabulary + 1]
+    symbol_value: float
+    usual_length: float
+    deviation_value: float  # The worth of the squared distance from the usual length.
+
+
+class Reading(NamedTuple):
+    """A hypothesis as one channel sees it."""
+
+    symbols: np.ndarray
+    states: np.ndarray  # [symbols + 1] The automaton's state before each symbol.
+    offsets: np.ndarray  # [tokens + 1] Where each token's symbols start.
+    used: np.ndarray  # [grams] How often each n-gram occurs.
+    scratch: np.ndarray
+
+
+@numba.njit(cache=True, nogil=True)
+def spell(spellings: np.ndarray, starts: np.ndarray, tokens: np.ndarray) -> tuple:
+    """The symbols of a sequence of tokens, and where each token's start."""
+    offsets = np.zeros(len(tokens) + 1, np.int64)
+    for position, token in enumerate(tokens):
+        offsets[position + 1] = offsets[position] + starts[token + 1] - starts[token]
+    symbols = np.empty(offsets[-1], np.int32)
+    for position, token in enumerate(tokens):
+        for step in range(starts[token + 1] - starts[token]):
+            symbols[offsets[position] + step] = spellings[starts[token] + step]
+    return symbols, offsets
+
+
+@numba.njit(cache=True, nogil=True)
+def _tally(
+    grams: np.ndarray, values: np.ndarray, used: np.ndarray, gram: int, change: int
+) -> float:
+    """Count in (+1) or out (-1) an n-gram and its suffixes, and return the change in worth."""
+    worth = 0.0
+    while gram:
+        occurrence = used[gram] + min(change, 0)
+        used[gram] += change
+        if occurrence < grams[gram, SLOTS]:
+            worth += values[grams[gram, FIRST_SLOT] + occurrence]
+        gram = grams[gram, SUFFIX]
+    return worth * change
+
+
+@numba.njit(cache=True, nogil=True)
+def _add_gains(
+    channel: Channel, tokens: np.ndarray, inputs: np.ndarray, splices: np.ndarray, gains: np.ndarray
+) -> None:
+    """Add what each splice, made alone, would gain in this channel."""
+    buckets, grams, values, order = (
+        channel.buckets,
+        channel.grams,
+        channel.values,
+        channel.max_order,
+    )
+    symbols, offsets = spell(channel.spellings, channel.spelling_starts, tokens)
+    donor, donor_offsets = spell(channel.spellings, channel.spelling_starts, inputs)
+    used = np.zeros(len(grams), np.int32)
+    states = np.zeros(len(symbols) + 1, np.int32)
+    for position, symbol in enumerate(symbols):
+        states[position + 1] = advance(buckets, grams, order, states[position], symbol)
+        _tally(grams, values, used, states[position + 1], 1)
+    added = np.empty(len(donor) + order, np.int32)
+    excess = len(symbols) - channel.usual_length
+
+    for index in range(len(splices)):
+        start, stop = offsets[splices[index, START]], offsets[splices[index, STOP]]
+        first = donor_offsets[splices[index, DONOR_START]]
+        size = donor_offsets[splices[index, DONOR_STOP]] - first
+        reach = min(order - 1, len(symbols) - stop)  # The n-grams that end this far on change too.
+        growth = size - (stop - start)
+        gain = growth * (channel.symbol_value + channel.deviation_value * (2 * excess + growth))
+        for position in range(start, stop + reach):
+            gain += _tally(grams, values, used, states[position + 1], -1)
+        state = states[start]
+        for step in range(size + reach):
+            symbol = donor[first + step] if step < size else symbols[stop + step - size]
+            added[step] = state = advance(buckets, grams, order, state, symbol)
+            gain += _tally(grams, values, used, state, 1)
+        gains[index] += gain
+        for step in range(size + reach):
+            _tally(grams, values, used, added[step], -1)
+        for position in range(start, stop + reach):
+            _tally(grams, values, used, states[position + 1], 1)
+
+
+@numba.njit(cache=True, nogil=True)
+def _align(tokens: np.ndarray, donor: np.ndarray, stems: np.ndarray) -> np.ndarray:
+    """The nodes (i, j) of a cheapest edit path, each with the kind of step that leaves it.
+
+    The kind is 2 for equal tokens, 1 for equal stems, and 0 for anything else.
+    """
+    rows, columns = len(tokens), len(donor)
+    rewards = np.array([1, 4, 6])
+    best = np.zeros((rows + 1, columns + 1), np.int32)
+    for i in range(rows - 1, -1, -1):
+        for j in range(columns - 1, -1, -1):
+            kind = int(tokens[i] == donor[j]) + int(stems[tokens[i]] == stems[donor[j]])
+            best[i, j] = max(best[i + 1, j], best[i, j + 1], best[i + 1, j + 1] + rewards[kind])
+    path = np.zeros((rows + columns + 1, 3), np.int64)
+    i = j = size = 0
+    while i < rows or j < columns:
+        path[size, 0], path[size, 1] = i, j
+        kind = 0
+        if i < rows and j < columns:
+            kind = int(tokens[i] == donor[j]) + int(stems[tokens[i]] == stems[donor[j]])
+        if i < rows and j < columns and best[i, j] == best[i + 1, j + 1] + rewards[kind]:
+            path[size, 2] = kind
+            i, j = i + 1, j + 1
+        elif j == columns or (i < rows and best[i, j] == best[i + 1, j]):
+            i += 1
+        else:
+            j += 1
+        size += 1
+    path[size, 0], path[size, 1] = i, j
+    return path[: size + 1]
+
+
+@numba.njit(cache=True, nogil=True)
+def _propose(
+    tokens: np.ndarray, inputs: np.ndarray, ends: np.ndarray, stems: np.ndarray, knobs: np.ndarray
+) -> np.ndarray:
+    anchor, max_cuts = knobs[0], knobs[1]
+    splices = np.empty(((len(inputs) + len(tokens) * len(ends)) * max_cuts, 4), np.int64)
+    seen = {0}
+    size = begin = 0
+    for end in ends:
+        path = _align(tokens[1:-1], inputs[begin + 1 : end - 1], stems)
+        last = len(path) - 1
+        for left in range(last):
+            if path[left, 2] == 2 or (left and max(path[left - 1, 2], path[left, 2]) < anchor):
+                continue
+            cuts = 0
+            for right in range(left + 1, last + 1):
+                if path[right - 1, 2] == 2 or (
+                    right < last and max(path[right - 1, 2], path[right, 2]) < anchor
+                ):
+                    continue
+                start, stop = path[left, 0] + 1, path[right, 0] + 1
+                first, after = begin + path[left, 1] + 1, begin + path[right, 1] + 1
+                key = start * len(tokens) + stop
+                for position in range(first, after):
+                    key = key * 1_000_003 + inputs[position] + 0x9E3779B97F4A7C1
+                if key not in seen:
+                    seen.add(key)
+                    splices[size, START], splices[size, STOP] = start, stop
+                    splices[size, DONOR_START], splices[size, DONOR_STOP] = first, after
+                    size += 1
+                cuts += 1
+                if cuts == max_cuts:
+                    break
+        begin = end
+    return splices[:size]
+
+
+@numba.njit(cache=True, nogil=True)
+def spliced(tokens: np.ndarray, inputs: np.ndarray, splice: np.ndarray) -> np.ndarray:
+    donated = inputs[splice[DONOR_START] : splice[DONOR_STOP]]
+    return np.concatenate((tokens[: splice[START]], donated, tokens[splice[STOP] :]))
+
+
+@numba.njit(cache=True, nogil=True)
+def _gains(
+    words: Channel,
+    characters: Channel,
+    guards: Guards,
+    tokens: np.ndarray,
+    inputs: np.ndarray,
+    splices: np.ndarray,
+    floor: float,
+) -> np.ndarray:
+    gains = np.zeros(len(splices))
+    _add_gains(words, tokens, inputs, splices, gains)
+    _add_gains(characters, tokens, inputs, splices, gains)
+    faults = count_faults(guards, tokens)
+    for index in range(len(splices)):
+        if faults or gains[index] > floor:
+            mended = faults - count_faults(guards, spliced(tokens, inputs, splices[index]))
+            gains[index] += FAULT_COST * mended
+    return gains
+
+
+@numba.njit(cache=True, nogil=True)
+def climb(
+    words: Channel,
+    characters: Channel,
+    guards: Guards,
+    tokens: np.ndarray,
+    inputs: np.ndarray,
+    ends: np.ndarray,
+    knobs: np.ndarray,
+) -> tuple:
+    """Splice until nothing gains. Returns the summit, the splices open to it, and their gains."""
+    while True:
+        splices = _propose(tokens, inputs, ends, guards.places, knobs)
+        gains = _gains(words, characters, guards, tokens, inputs, splices, MIN_GAIN)
+        moved = False
+        # One costly round of proposals pays for all the splices that keep clear of each other.
+        while len(gains):
+            best = gains.argmax()
+            if gains[best] <= MIN_GAIN:
+                break
+            start, stop = splices[best, START], splices[best, STOP]
+            growth = splices[best, DONOR_STOP] - splices[best, DONOR_START] - (stop - start)
+            tokens, moved = spliced(tokens, inputs, splices[best]), True
+            size = 0
+            for index in range(len(splices)):
+                behind = splices[index, START] > stop
+                if gains[index] > MIN_GAIN and (behind or splices[index, STOP] < start):
+                    for column in range(4):
+                        shift = growth if behind and column <= STOP else 0
+                        splices[size, column] = splices[index, column] + shift
+                    size += 1
+            splices = splices[:size]
+            gains = _gains(words, characters, guards, tokens, inputs, splices, MIN_GAIN)
+        if not moved:
+            return tokens, splices, gains
