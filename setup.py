@@ -30,6 +30,7 @@ setup(
             "mypy",
             "pytest",
             "ruff",
+            "subword-nmt",
         ]
     },
     entry_points={"console_scripts": ["morphmt = fairseq_plugins.cli.main:main"]},
