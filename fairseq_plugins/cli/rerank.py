@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--init", metavar="WEIGHTS", help="where to start (default: recovered from NBEST's totals)"
     )
     tune.add_argument("--tuner", choices=TUNERS, default=DEFAULT_TUNER, help="default: %(default)s")
-    tune.add_argument("--restarts", type=_count, metavar="N", help="for mert (default: 20)")
+    tune.add_argument("--restarts", type=_count, metavar="N", help="for mert (default: 10)")
     tune.add_argument("--epochs", type=_count, metavar="N", help="for mira (default: 60)")
     tune.add_argument("--seed", type=_count, metavar="N", help="for mert and mira (default: 1)")
     tune.add_argument("--pull", type=float, help="for expected: towards the start (default: 1)")

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
+from fairseq_plugins.reranking.smoothing import expected_gain, whitening
 from fairseq_plugins.reranking.tuning_set import TuningSet
-
-# Whitening speeds up L-BFGS on correlated features; the ridge keeps collinear ones harmless.
-RIDGE = 0.05
+from fairseq_plugins.text.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,57 +23,29 @@ class ExpectedMetric:
     prior: np.ndarray | None = None
     iterations: int = 50
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.pull < np.inf:
+            raise InputError(f"the pull must be a number from 0 up, not {self.pull}")
+
     def fit(self, lists: TuningSet, start: np.ndarray) -> np.ndarray:
         if not len(lists.varying):
             return start
-        objective = Objective(lists, start if self.prior is None else self.prior, self.pull)
-        spread = lists.spread[lists.varying]
-        covariance = lists.covariance[np.ix_(lists.varying, lists.varying)]
-        variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
-        basis = axes / np.sqrt(variances + RIDGE)
-        origin = lists.standardize(start)
+        prior = start if self.prior is None else self.prior
+        chosen = lists.statistics[lists.winners(prior)]
+        baseline = float(lists.gain(chosen.sum(axis=0)))
+        # In this unit one pull suits every metric, whatever its scale.
+        unit = len(lists) * lists.centered(lists.swap_gains(chosen)).std() or 1.0
+        pull, center = self.pull / len(lists), lists.standardize(prior)
+        features, origin = lists.standardized_features(), lists.standardize(start)
+        basis = whitening(lists)
 
         def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = objective(origin + basis @ shift)
-            return -value, -gradient @ basis
+            point = origin + basis @ shift
+            gain, gradient = expected_gain(lists, features, point)
+            drift = point - center
+            value = (baseline - gain) / unit + pull / 2 * drift @ drift
+            return value, (pull * drift - gradient / unit) @ basis
 
         options = {"maxiter": self.iterations, "ftol": 1e-5}
         found = minimize(loss, np.zeros(len(origin)), jac=True, method="L-BFGS-B", options=options)
         return lists.restore(origin + basis @ found.x, start, rescale=False)
-
-
-class Objective:
-    """The value to maximise, per sentence, and its gradient, at standardized weights."""
-
-    def __init__(self, lists: TuningSet, prior: np.ndarray, pull: float) -> None:
-        self._lists = lists
-        self._features = lists.standardized_features()
-        self._prior = lists.standardize(prior)
-        self._pull = pull / len(lists)
-        chosen = lists.statistics[lists.winners(prior)]
-        # In this unit one pull suits every metric, whatever its scale.
-        self._unit = len(lists) * lists.centered(lists.swap_gains(chosen)).std() or 1.0
-        self._baseline = float(lists.gain(chosen.sum(axis=0)))
-
-    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        lists, starts = self._lists, self._lists.offsets[:-1]
-        scores = self._features @ point
-        scores -= np.repeat(np.maximum.reduceat(scores, starts), lists.sizes)
-        chances = np.exp(np.maximum(scores, -100))  # Denormal numbers are slow.
-        chances /= np.repeat(np.add.reduceat(chances, starts), lists.sizes)
-        gain, slopes = self._gain_and_slopes(chances @ lists.statistics)
-        worth = lists.statistics @ slopes
-        worth -= np.repeat(np.add.reduceat(chances * worth, starts), lists.sizes)
-        drift = point - self._prior
-        return (
-            (gain - self._baseline) / self._unit - self._pull / 2 * drift @ drift,
-            (chances * worth) @ self._features / self._unit - self._pull * drift,
-        )
-
-    def _gain_and_slopes(self, totals: np.ndarray) -> tuple[float, np.ndarray]:
-        """Differentiate numerically, so that a metric need only be able to score."""
-        deltas = np.diag(1e-5 * np.abs(totals))
-        rise = self._lists.gain(totals + deltas) - self._lists.gain(totals - deltas)
-        run = 2 * np.diag(deltas)
-        slopes = np.divide(rise, run, out=np.zeros_like(run), where=run > 0)
-        return float(self._lists.gain(totals)), slopes

@@ -18,7 +18,7 @@ class Mira:
     """
 
     epochs: int = 60
-    max_step: float = 0.01  # C, for features and gains of unit spread.
+    max_step: float = 0.03  # C, for features and gains of unit spread.
     seed: int = 1
 
     def fit(self, lists: TuningSet, start: np.ndarray) -> np.ndarray:
@@ -65,9 +65,13 @@ def _run_epoch(
                 hope, hope_value = row, score + gains[row]
             if score - gains[row] > fear_value:
                 fear, fear_value = row, score - gains[row]
-        difference = features[hope] - features[fear]
-        loss = gains[hope] - gains[fear] - (difference * point).sum()
-        squared_norm = (difference * difference).sum()
-        if gains[hope] > gains[fear] and loss > 0 and squared_norm > 0:
-            point += min(max_step, loss / squared_norm) * difference
-        summed += point
+        loss, squared_norm = gains[hope] - gains[fear], 0.0
+        for feature in range(len(point)):
+            difference = features[hope, feature] - features[fear, feature]
+            loss -= difference * point[feature]
+            squared_norm += difference * difference
+        is_violated = gains[hope] > gains[fear] and loss > 0 and squared_norm > 0
+        step = min(max_step, loss / squared_norm) if is_violated else 0.0
+        for feature in range(len(point)):
+            point[feature] += step * (features[hope, feature] - features[fear, feature])
+            summed[feature] += point[feature]

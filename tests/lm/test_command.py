@@ -1,0 +1,58 @@
+import gzip
+import json
+import os
+
+import kenlm
+import pytest
+
+from fairseq_plugins.lm.train import train
+from fairseq_plugins.text.errors import InputError
+
+
+def test_training_scoring_and_perplexity(morphmt, tmp_path):
+    lm, lines = tmp_path / "lm.arpa", ["a b", "", "a new c"]
+    result = morphmt("lm", "train", "--order", 3, "--out", lm, stdin="a b\na c\n")
+    assert "fallback discounts" in result.stderr
+    oracle, text = kenlm.Model(str(lm)), "\n".join(lines)
+    expected = [oracle.score(line) for line in lines]
+    scores = morphmt("lm", "score", lm, stdin=text).stdout.splitlines()
+    assert list(map(float, scores)) == pytest.approx(expected, abs=1e-6)
+    summary = json.loads(morphmt("lm", "perplexity", lm, stdin=text).stdout)
+    assert (summary["tokens"], summary["unknown"]) == (8, 1)
+    assert summary["perplexity"] == pytest.approx(10 ** (-sum(expected) / 8))
+    assert summary["perplexity_of_known"] < summary["perplexity"]
+
+
+def test_the_form_of_the_files_does_not_change_the_model(morphmt, tmp_path):
+    first, second, clean, other = (tmp_path / name for name in ("1", "2.gz", "clean", "other"))
+    first.write_bytes("\ufeffpes  spí\r\n10\xa0000\tpsů".encode())
+    second.write_bytes(gzip.compress(b" pes \n"))
+    morphmt("lm", "train", first, second, "--out", other, "--no-lmplz")
+    train([["pes", "spí"], ["10\xa0000", "psů"], ["pes"]], clean, use_lmplz=False)
+    assert other.read_bytes() == clean.read_bytes()
+
+
+@pytest.fixture
+def install_lmplz(tmp_path, monkeypatch):
+    """Put a shell script on PATH in the place of lmplz."""
+
+    def install(script):
+        (tmp_path / "lmplz").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "lmplz").chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    return install
+
+
+def test_lmplz_on_the_path_is_given_escaped_text(install_lmplz, tmp_path):
+    install_lmplz('for arpa; do :; done; cat > "$arpa"')
+    train([["a", "<s>"], []], tmp_path / "lm.arpa")
+    assert (tmp_path / "lm.arpa").read_text() == "a \\<s>\n\n"
+
+
+def test_a_failure_of_lmplz_is_reported_and_spares_the_old_model(install_lmplz, tmp_path):
+    install_lmplz("echo disk full >&2; exit 3")
+    (tmp_path / "lm.arpa").write_text("old")
+    with pytest.raises(InputError, match="status 3: disk full"):
+        train([["a"]], tmp_path / "lm.arpa")
+    assert (tmp_path / "lm.arpa").read_text() == "old"
