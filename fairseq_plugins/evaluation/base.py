@@ -95,6 +95,29 @@ class BestReferenceMetric(Metric):
         return statistics[best_first[starts_of(group_sizes)]]
 
 
+class MeanMetric(BestReferenceMetric):
+    """A metric whose corpus score is the mean of its sentence scores. Statistics: score, 1."""
+
+    width = 2
+
+    @abstractmethod
+    def _pair_scores(self, hypotheses: list[str], references: list[str]) -> np.ndarray: ...
+
+    def _pair_statistics(self, hypotheses: list[str], references: list[str]) -> np.ndarray:
+        return mean_statistics(self._pair_scores(hypotheses, references))
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        return mean_score(totals)
+
+
+def mean_statistics(scores: np.ndarray) -> np.ndarray:
+    return np.stack([scores, np.ones_like(scores)], axis=-1)
+
+
+def mean_score(totals: np.ndarray) -> np.ndarray:
+    return ratio(totals[..., 0], totals[..., 1])
+
+
 def starts_of(lengths: np.ndarray) -> np.ndarray:
     """Where runs of these lengths start when laid end to end."""
     return np.cumsum(lengths) - lengths
@@ -103,3 +126,8 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 def ratio(numerator: np.ndarray, denominator: np.ndarray, undefined: float = 0.0) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(denominator > 0, numerator / denominator, undefined)
+
+
+def ranks_within(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, ... for each run of these lengths, laid end to end."""
+    return np.arange(lengths.sum()) - np.repeat(starts_of(lengths), lengths)

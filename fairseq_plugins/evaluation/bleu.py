@@ -53,7 +53,8 @@ class Bleu(Metric):
 
 
 def _count(comparison: Comparison) -> np.ndarray:
-    words = Sequences.of_words([tokenize_13a(text) for text in comparison.sentences])
+    tokens = {text: tokenize_13a(text) for text in set(comparison.sentences)}
+    words = Sequences.of_words([tokens[text] for text in comparison.sentences])
     length = words.lengths[comparison.hypotheses][..., None]
     shortest_first = np.sort(words.lengths[comparison.references], axis=-1)
     closest = np.abs(shortest_first - length).argmin(axis=-1, keepdims=True)

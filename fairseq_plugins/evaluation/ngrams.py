@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fairseq_plugins.evaluation.base import References, starts_of
+from fairseq_plugins.evaluation.base import References, ranks_within, starts_of
 
 BATCH_CHARACTERS = 1 << 16  # small enough for the processor's cache
 CODE_POINT_BITS = 21
@@ -42,6 +42,17 @@ class Sequences:
     def room(self) -> np.ndarray:
         """At each position, the number of symbols from there to the end of its sentence."""
         return self.spread(np.cumsum(self.lengths)) - np.arange(len(self.symbols))
+
+    def skip_bigrams(self, max_gap: int) -> "Sequences":
+        """Every ordered pair of symbols with at most `max_gap` between them, as one symbol."""
+        partners = np.minimum(self.room() - 1, max_gap + 1)
+        first = np.repeat(np.arange(len(partners)), partners)
+        scrambled = (self.symbols.view(np.uint64) * GOLDEN_MULTIPLIER).view(np.int64)
+        sentences = self.spread(np.arange(len(self.lengths)))
+        return Sequences(
+            scrambled[first] + self.symbols[first + 1 + ranks_within(partners)],
+            np.bincount(sentences[first], minlength=len(self.lengths)),
+        )
 
     def ngram_totals(self, max_order: int) -> np.ndarray:
         """[sentences, orders]"""
@@ -123,7 +134,7 @@ class AllPairs:
         counts = np.bincount(cells, minlength=np.count_nonzero(recurs) * size).reshape(-1, size)
         # min(a, b) is the number of levels 0, 1, ... that both a and b exceed.
         heights = counts.max(axis=1)
-        levels = np.arange(heights.sum()) - np.repeat(starts_of(heights), heights)
+        levels = ranks_within(heights)
         exceeds = (np.repeat(counts, heights, axis=0) > levels[:, None]).astype(np.float32)
         return (exceeds.T @ exceeds).astype(float)
 

@@ -1,0 +1,103 @@
+"""The translations of one test set by several systems, read and checked."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fairseq_plugins.evaluation.metrics import Metric
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import STDIN, display_name, read_lines
+
+logger = logging.getLogger(__name__)
+
+_ENTITY = re.compile(r"&(?:quot|apos|amp|lt|gt|nbsp|#\d+|#x[0-9a-fA-F]+);")
+# A fault, how it shows in a line, and the share of lines in which clean text may show it.
+_FAULTS: list[tuple[str, Callable[[str], object], float]] = [
+    ("HTML entities such as &quot;", lambda line: "&" in line and _ENTITY.search(line), 0),
+    ("a tokenised full stop", lambda line: line.rstrip().endswith(" ."), 0.05),
+    ("subword markers", lambda line: "@@ " in line or "▁" in line or "→ ←" in line, 0),
+    ("decomposed accents (not NFC)", lambda line: not unicodedata.is_normalized("NFC", line), 0.01),
+    ("no text", lambda line: not line or line.isspace(), 0),
+]
+
+
+@dataclass(frozen=True)
+class Text:
+    """The lines of one file. `origin` is what messages call it."""
+
+    origin: str
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    systems: Sequence[Text]
+    references: Sequence[Text] = ()
+    source: Text | None = None
+
+    def __post_init__(self) -> None:
+        if not self.systems:
+            raise InputError("there is no system to score")
+        texts = [*self.systems, *self.references, *filter(None, [self.source])]
+        if any(len(text.lines) != self.sentence_count for text in texts):
+            counts = ", ".join(f"{text.origin} has {len(text.lines)}" for text in texts)
+            raise InputError(f"line counts differ: {counts}")
+        if not self.sentence_count:
+            raise InputError(f"{self.systems[0].origin} is empty")
+
+    @classmethod
+    def read(
+        cls,
+        systems: Sequence[str | Path],
+        references: Sequence[str | Path] = (),
+        source: str | Path | None = None,
+    ) -> "Outputs":
+        """Read files, of which one may be standard input, and warn of what looks wrong in them."""
+        if [*systems, *references, source].count(STDIN) > 1:
+            raise InputError("only one file can come from standard input")
+
+        def text(path: str | Path) -> Text:
+            return Text(display_name(path), list(read_lines(path)))
+
+        # The references first, so that a mistyped name is told before waiting for standard input.
+        reference_texts = [text(path) for path in references]
+        outputs = cls(
+            [text(path) for path in systems], reference_texts, text(source) if source else None
+        )
+        for warning in outputs.warnings:
+            logger.warning("warning: %s", warning)
+        return outputs
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.systems[0].lines)
+
+    @property
+    def names(self) -> list[str]:
+        """File names without their endings, or whole paths if those do not tell systems apart."""
+        origins = [text.origin for text in self.systems]
+        stems = [Path(origin.removesuffix(".gz")).stem for origin in origins]
+        return stems if len(set(stems)) == len(set(origins)) else origins
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What makes a file's scores lower than its words deserve. It is scored as it is."""
+        return [fault for text in (*self.systems, *self.references) for fault in _faults(text)]
+
+    def check_lengths(self, metric: Metric) -> None:
+        for text in (*self.systems, *self.references):
+            metric.check_lengths(text.lines, text.origin)
+
+
+def _faults(text: Text) -> Iterator[str]:
+    for fault, shows_fault, tolerated_share in _FAULTS:
+        numbers = [number for number, line in enumerate(text.lines, 1) if shows_fault(line)]
+        if len(numbers) > tolerated_share * len(text.lines):
+            yield (
+                f"{text.origin}: {fault} on {len(numbers)} of {len(text.lines)} lines, "
+                f"first on line {numbers[0]}; scored as it is"
+            )
