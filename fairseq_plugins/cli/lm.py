@@ -1,10 +1,12 @@
 import argparse
 import json
+from collections.abc import Iterator
+from itertools import chain
 
 from fairseq_plugins.lm.query import LanguageModel
 from fairseq_plugins.lm.train import train
-from fairseq_plugins.lm.words import read_sentences
-from fairseq_plugins.text.lines import STDIN, print_lines
+from fairseq_plugins.lm.words import split_words
+from fairseq_plugins.text.lines import STDIN, print_lines, read_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,14 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def _lines(args: argparse.Namespace) -> Iterator[str]:
+    return chain.from_iterable(map(read_lines, args.text))
+
+
 def _train(args: argparse.Namespace) -> None:
-    train(read_sentences(*args.text), args.out, args.order, use_lmplz=not args.no_lmplz)
+    train(_lines(args), args.out, args.order, use_lmplz=not args.no_lmplz)
 
 
 def _score(args: argparse.Namespace) -> None:
     model = LanguageModel(args.model)
-    print_lines(f"{model.log10_prob(words):.6f}" for words in read_sentences(*args.text))
+    print_lines(f"{model.log10_prob(words):.6f}" for words in map(split_words, _lines(args)))
 
 
 def _perplexity(args: argparse.Namespace) -> None:
-    print(json.dumps(LanguageModel(args.model).perplexity(read_sentences(*args.text))._asdict()))
+    print(
+        json.dumps(LanguageModel(args.model).perplexity(map(split_words, _lines(args)))._asdict())
+    )

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,9 @@ from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_lines
 
 MISSING_UNK_LOG_PROB = -100.0  # As in kenlm.
-_BLOCK_BYTES = 1 << 20
+_ROWS_PER_BLOCK = 1 << 14
+_THREADS = 2
+_NUMBER_BYTES = len("-99.0000000\t")
 _TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 
@@ -22,23 +26,29 @@ def arpa_blocks(model: NgramModel) -> Iterator[bytes]:
     """Stream the model's ARPA text in UTF-8."""
     sizes = "".join(f"ngram {n}={size}\n" for n, size in enumerate(np.diff(model.bounds), 1))
     yield f"\\data\\\n{sizes}".encode()
-    letters = np.frombuffer(f"{' '.join(model.vocabulary)} ".encode(), np.uint8)
+    letters = np.frombuffer(f"{' '.join(model.words)} ".encode(), np.uint8)
     offsets = np.concatenate([[0], np.flatnonzero(letters == _SPACE) + 1]).astype(np.uint32)
-    block = np.empty(_BLOCK_BYTES + model.order * int(np.diff(offsets).max()) + 32, np.uint8)
     columns = model.word, model.context, model.log_prob, model.backoff
-    for n in range(1, model.order + 1):
-        yield f"\n\\{n}-grams:\n".encode()
-        row, end = model.bounds[n - 1 : n + 1]
-        while row < end:
-            row, size = _fill(block, row, end, n, n < model.order, letters, offsets, *columns)
-            yield block[:size].tobytes()
+
+    def lines(start: int, end: int, n: int) -> bytes:
+        return _format_rows(start, end, n, n < model.order, letters, offsets, *columns).tobytes()
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for n in range(1, model.order + 1):
+            yield f"\n\\{n}-grams:\n".encode()
+            pending: deque[Future[bytes]] = deque()
+            for start in range(model.bounds[n - 1], model.bounds[n], _ROWS_PER_BLOCK):
+                end = min(start + _ROWS_PER_BLOCK, model.bounds[n])
+                pending.append(pool.submit(lines, start, end, n))
+                if len(pending) > 2 * _THREADS:
+                    yield pending.popleft().result()
+            yield from (block.result() for block in pending)
     yield b"\n\\end\\\n"
 
 
-@njit(cache=True)
-def _fill(
-    block: np.ndarray,
-    row: int,
+@njit(cache=True, nogil=True)
+def _format_rows(
+    start: int,
     end: int,
     order: int,
     has_backoff: bool,
@@ -48,45 +58,46 @@ def _fill(
     context: np.ndarray,
     log_prob: np.ndarray,
     backoff: np.ndarray,
-) -> tuple[int, int]:
-    """Write lines from `row` on. Return the first row left over and the number of bytes."""
-    words = np.empty(order, np.int32)
+) -> np.ndarray:
+    spans = np.empty((end - start, order, 2), np.uint32)
     size = 0
-    while row < end and size < _BLOCK_BYTES:
-        size = _put_logarithm(block, size, log_prob[row])
-        block[size] = _TAB
-        size += 1
+    for row in range(start, end):
         prefix = row
         for position in range(order - 1, -1, -1):
-            words[position], prefix = word[prefix], context[prefix]
+            first, last = offsets[word[prefix]], offsets[word[prefix] + 1]
+            spans[row - start, position, 0], spans[row - start, position, 1] = first, last
+            size += np.int64(last - first)
+            prefix = context[prefix]
+    block = np.empty(size + (end - start) * 2 * _NUMBER_BYTES, np.uint8)
+    size = 0
+    for row in range(start, end):
+        size = _put_logarithm(block, size, log_prob[row])
         for position in range(order):
-            for letter in range(offsets[words[position]], offsets[words[position] + 1]):
+            for letter in range(spans[row - start, position, 0], spans[row - start, position, 1]):
                 block[np.uint64(size)] = letters[letter]
                 size += 1
         if has_backoff:
             block[size - 1] = _TAB
-            size = _put_logarithm(block, size, backoff[row]) + 1
+            size = _put_logarithm(block, size, backoff[row])
         block[size - 1] = _NEWLINE
-        row += 1
-    return row, size
+    return block[:size]
 
 
 @njit(cache=True, inline="always")
 def _put_logarithm(block: np.ndarray, start: int, value: float) -> int:
-    """Write a number above -1000 and at most 0, with seven decimals, and return where it ends."""
-    digits = np.uint64(0.5 - value * 1e7)
+    """Write a number from -99 to 0, with seven decimals, and a tab. Return where they end."""
+    digits, ten = np.uint32(0.5 - value * 1e7), np.uint32(10)
     end = start + 1
     block[start] = _ZERO
     if digits:
-        block[start] = _MINUS
-        end = start + 10 + (digits >= 10**8) + (digits >= 10**9)
-        for position in range(end - 1, start, -1):
-            if position == end - 8:
-                block[position] = _POINT
-            else:
-                block[position] = np.uint64(_ZERO) + digits % np.uint64(10)
-                digits //= np.uint64(10)
-    return end
+        end = start + 10 + (digits >= 10**8)
+        for place in range(1, 11):
+            if place != 8:
+                block[np.uint64(end - place)] = np.uint32(_ZERO) + digits % ten
+                digits = np.uint32(digits // ten)
+        block[start], block[end - 8] = _MINUS, _POINT
+    block[end] = _TAB
+    return end + 1
 
 
 def read_arpa(path: str | Path, words: Iterable[str] | None = None) -> NgramModel:
@@ -161,4 +172,4 @@ class _Builder:
         word, context, suffix, log_prob, backoff = np.array(self.rows).T
         links = (column.astype(np.int32) for column in (word, context, suffix))
         numbers = (column.astype(np.float32) for column in (log_prob, backoff))
-        return NgramModel(self.vocabulary, [*self.bounds, len(self.rows)], *links, *numbers)
+        return NgramModel([*self.vocabulary], [*self.bounds, len(self.rows)], *links, *numbers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class NgramModel:
     Row 0 is the empty n-gram and row `1 + id` is the unigram of that word.
     """
 
-    vocabulary: dict[str, int]  # Escaped words, in order of id, starting with the three symbols.
+    words: list[str]  # Escaped, in order of id, starting with the three symbols.
     bounds: list[int]  # The n-grams of order n are rows bounds[n - 1] to bounds[n].
     word: np.ndarray  # The id of the last word.
     context: np.ndarray  # The row of all but the last word.
@@ -28,6 +29,10 @@ class NgramModel:
     @property
     def order(self) -> int:
         return len(self.bounds) - 1
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         return np.array([self.vocabulary.get(escape(word), UNK) for word in words], dtype=np.int32)

@@ -6,11 +6,11 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairseq_plugins.lm.settings import check_order, warn_of_fallback
-from fairseq_plugins.lm.words import escaped_line
+from fairseq_plugins.lm.settings import NO_TEXT, check_order, warn_of_fallback
+from fairseq_plugins.lm.words import escape_words_in
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing, write_lines
 
@@ -20,19 +20,18 @@ LMPLZ_MEMORY = "1G"  # For sorting; the rest goes to disk.
 _INFINITE_BACKOFF = re.compile(rb"(\t[^\t\n]+\t)-inf(?=\n)")
 
 
-def train(
-    sentences: Iterable[Sequence[str]], out: str | Path, order: int = 3, use_lmplz: bool = True
-) -> None:
-    """Write a Kneser-Ney model, gzipped if named `.gz`. lmplz estimates it if it is on PATH."""
+def train(lines: Iterable[str], out: str | Path, order: int = 3, use_lmplz: bool = True) -> None:
+    """Write the model of lines of words, gzipped if named `.gz`. lmplz is used if on PATH."""
     check_order(order)
+    lines = map(escape_words_in, lines)
     if use_lmplz and (lmplz := shutil.which("lmplz")):
         logger.info("estimating with %s", lmplz)
-        blocks = _run_lmplz(lmplz, sentences, order)
+        blocks = _run_lmplz(lmplz, lines, order)
     else:
         from fairseq_plugins.lm.arpa import arpa_blocks
-        from fairseq_plugins.lm.kneser_ney import estimate
+        from fairseq_plugins.lm.kneser_ney import estimate_escaped
 
-        blocks = arpa_blocks(estimate(sentences, order))
+        blocks = arpa_blocks(estimate_escaped(lines, order))
     with (
         replacing(out) as draft,
         gzip.open(draft, "wb", 1) if draft.suffix == ".gz" else draft.open("wb") as stream,
@@ -40,12 +39,12 @@ def train(
         stream.writelines(blocks)
 
 
-def _run_lmplz(program: str, sentences: Iterable[Sequence[str]], order: int) -> Iterator[bytes]:
+def _run_lmplz(program: str, lines: Iterable[str], order: int) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         text, arpa = Path(scratch, "text"), Path(scratch, "arpa")
-        write_lines(text, map(escaped_line, sentences))
+        write_lines(text, lines)
         if not text.stat().st_size:
-            raise InputError("there is no text to train a language model on")
+            raise InputError(NO_TEXT)
         command = [program, "--order", str(order), "--discount_fallback", "--memory", LMPLZ_MEMORY]
         command += ["--temp_prefix", f"{scratch}/", "--arpa", str(arpa)]
         with text.open("rb") as stream:

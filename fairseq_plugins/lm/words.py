@@ -1,10 +1,7 @@
 """How words are split and spelled in every language model."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-from fairseq_plugins.text.lines import read_lines
+from collections.abc import Sequence
 
 SYMBOLS = ("<unk>", "<s>", "</s>")
 UNK, BOS, EOS = range(3)
@@ -19,11 +16,6 @@ def split_words(line: str) -> list[str]:
     return line.split() if line.isprintable() else _WORD.findall(line)
 
 
-def read_sentences(*paths: str | Path) -> Iterator[list[str]]:
-    for path in paths:
-        yield from map(split_words, read_lines(path))
-
-
 def escape(word: str) -> str:
     """The spelling of a word in a model: a typed `<s>` stays text by becoming `\\<s>`."""
     return f"\\{word}" if _LIKE_A_SYMBOL.fullmatch(word) else _SPACE.sub("\u2420", word)
@@ -31,5 +23,13 @@ def escape(word: str) -> str:
 
 def escaped_line(words: Sequence[str]) -> str:
     line = " ".join(words)
-    is_plain = "<" not in line and line.isprintable() and line.count(" ") == len(words) - 1
-    return line if is_plain and all(words) else " ".join(map(escape, words))
+    is_plain = _is_plain(line) and line.count(" ") == len(words) - 1 and all(words)
+    return line if is_plain else " ".join(map(escape, words))
+
+
+def escape_words_in(line: str) -> str:
+    return line if _is_plain(line) else escaped_line(split_words(line))
+
+
+def _is_plain(line: str) -> bool:
+    return "<" not in line and line.isprintable()

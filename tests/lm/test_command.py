@@ -28,7 +28,7 @@ def test_the_form_of_the_files_does_not_change_the_model(morphmt, tmp_path):
     first.write_bytes("\ufeffpes  spí\r\n10\xa0000\tpsů".encode())
     second.write_bytes(gzip.compress(b" pes \n"))
     morphmt("lm", "train", first, second, "--out", other, "--no-lmplz")
-    train([["pes", "spí"], ["10\xa0000", "psů"], ["pes"]], clean, use_lmplz=False)
+    train(["pes spí", "10\xa0000 psů", "pes"], clean, use_lmplz=False)
     assert other.read_bytes() == clean.read_bytes()
 
 
@@ -46,7 +46,7 @@ def install_lmplz(tmp_path, monkeypatch):
 
 def test_lmplz_on_the_path_is_given_escaped_text(install_lmplz, tmp_path):
     install_lmplz('for arpa; do :; done; cat > "$arpa"')
-    train([["a", "<s>"], []], tmp_path / "lm.arpa")
+    train(["a <s>", ""], tmp_path / "lm.arpa")
     assert (tmp_path / "lm.arpa").read_text() == "a \\<s>\n\n"
 
 
@@ -54,5 +54,5 @@ def test_a_failure_of_lmplz_is_reported_and_spares_the_old_model(install_lmplz, 
     install_lmplz("echo disk full >&2; exit 3")
     (tmp_path / "lm.arpa").write_text("old")
     with pytest.raises(InputError, match="status 3: disk full"):
-        train([["a"]], tmp_path / "lm.arpa")
+        train(["a"], tmp_path / "lm.arpa")
     assert (tmp_path / "lm.arpa").read_text() == "old"

@@ -9,8 +9,9 @@ from fairseq_plugins.lm.kneser_ney import estimate
 from fairseq_plugins.lm.query import LanguageModel
 from fairseq_plugins.lm.table import compile_table, step
 from fairseq_plugins.lm.train import train
-from fairseq_plugins.lm.words import BOS, read_sentences
+from fairseq_plugins.lm.words import BOS, split_words
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import read_lines
 
 
 def textbook_model(sentences, order):
@@ -47,7 +48,7 @@ def textbook_model(sentences, order):
 def test_probabilities_follow_the_textbook_formulas(tmp_path, corpus, entries, order):
     # With a last word that occurs once, lmplz's tally of counts is the textbook's.
     sentences = [*corpus(1500, vocabulary=3000), ["poslední"]]
-    train(sentences, tmp_path / "lm.arpa", order, use_lmplz=False)
+    train(map(" ".join, sentences), tmp_path / "lm.arpa", order, use_lmplz=False)
     ours = {ngram: row[0] for ngram, row in entries(tmp_path / "lm.arpa").items()}
     expected = {g: math.log10(p) for g, p in textbook_model(sentences, order).items()}
     assert ours == pytest.approx({**expected, ("<s>",): 0}, abs=1e-5)
@@ -64,7 +65,7 @@ def test_every_distribution_sums_to_one(corpus, seed):
 
 
 def test_tiny_text_gets_fallback_discounts_and_a_warning(tmp_path, entries, caplog):
-    train([["a", "b"], ["a", "c"]], tmp_path / "lm.arpa", 3, use_lmplz=False)
+    train(["a b", "a c"], tmp_path / "lm.arpa", 3, use_lmplz=False)
     assert "order 1, 2, 3; using the fallback discounts 0.5, 1 and 1.5" in caplog.text
     model = entries(tmp_path / "lm.arpa")
 
@@ -79,15 +80,28 @@ def test_tiny_text_gets_fallback_discounts_and_a_warning(tmp_path, entries, capl
 
 
 def test_words_that_look_like_symbols_stay_words(tmp_path):
-    odd = ["<s>", "</s>", "<unk>", "<UNK>", "<pad>", "\\<s>", "two words", "-inf"]
+    odd = ["<s>", "</s>", "<unk>", "<UNK>", "<pad>", "\\<s>", "-inf"]
     plain = [f"w{number}" for number in range(len(odd))]
     scores = []
     for words in (odd, plain):
-        train([words, words[::2], words[:3]], tmp_path / "lm.arpa.gz", use_lmplz=False)
+        train(
+            map(" ".join, [words, words[::2], words[:3]]), tmp_path / "lm.arpa.gz", use_lmplz=False
+        )
         model = LanguageModel(tmp_path / "lm.arpa.gz")
         assert model.perplexity([words, ["new"]]).unknown == 1
         scores.append([model.log10_prob(words[start:]) for start in range(len(words))])
     assert scores[0] == scores[1]
+
+
+def test_words_in_memory_may_hold_spaces_or_nothing():
+    words = ["two words", "", "<s>", "a\nb", "two"]
+    assert estimate([words, words[:2]]).ids([*words, "words"]).tolist() == [3, 4, 5, 6, 7, 0]
+
+
+def test_a_long_text_numbers_every_distinct_word_once():
+    words = [f"{number % 30_000:b}" for number in range(60_000)]
+    model = estimate(zip(words[::2], words[1::2], strict=True), order=2)
+    assert model.words[3:] == words[:30_000]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +122,7 @@ def assert_same_as_lmplz(tmp_path, entries, caplog):
         models, warnings = [], []
         for use_lmplz in (False, True):
             caplog.clear()
-            train(sentences, tmp_path / "lm.arpa", order, use_lmplz)
+            train(map(" ".join, sentences), tmp_path / "lm.arpa", order, use_lmplz)
             LanguageModel(tmp_path / "lm.arpa")
             models.append(entries(tmp_path / "lm.arpa"))
             warnings.append([message for message in caplog.messages if "fallback" in message])
@@ -130,4 +144,4 @@ def test_small_models_match_lmplz(assert_same_as_lmplz, corpus, seed):
 @pytest.mark.peer
 @pytest.mark.parametrize(("name", "order"), [("en-cs.cs", 3), ("en-fi.fi", 5)])
 def test_models_of_real_text_match_lmplz(assert_same_as_lmplz, shared_data, name, order):
-    assert_same_as_lmplz(list(read_sentences(shared_data / "wmt-news" / name)), order)
+    assert_same_as_lmplz(list(map(split_words, read_lines(shared_data / "wmt-news" / name))), order)

@@ -58,7 +58,7 @@ def assert_equal_to_kenlm(model, path, sentences):
 def test_every_word_scores_as_in_kenlm(tmp_path, corpus, order):
     sentences, path = corpus(400), tmp_path / "lm.arpa"
     queries = sentences[350:] + corpus(50, vocabulary=300, seed=1)
-    train(sentences[:350], path, order, use_lmplz=False)
+    train(map(" ".join, sentences[:350]), path, order, use_lmplz=False)
     restricted = read_arpa(path, {word for words in queries for word in words})
     whole = read_arpa(path)
     assert len(restricted.word) < len(whole.word)
