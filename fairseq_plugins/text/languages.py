@@ -16,6 +16,9 @@ class Conventions:
     clitics: str = ""
     # Verbs after which `, "` opens a quotation, where a comma otherwise comes before its end.
     reporting_verbs: str = ""
+    # Quotation marks that do nothing else; the others are told by their place.
+    opening_quotes: str = ""
+    closing_quotes: str = ""
     space_before_percent: bool = False
 
 
@@ -26,15 +29,20 @@ _CONVENTIONS = {
         "approx etc incl vs",
         clitics="s m d re ve ll",
         reporting_verbs="said says say saying added adding wrote writes asked replied",
+        opening_quotes="“‘",
+        closing_quotes="”",
     ),
     "cs": Conventions(
         abbreviations="aj apod atd atp č čl doc dr hod ing kpt mil mj mjr mld např odst plk popř "
         "pozn prof př resp roč Sb spol str sv tel tis tj tzn tzv ul vč zn Bc Mgr JUDr MUDr PhDr "
         "RNDr CSc Inc Jr",
+        closing_quotes="“",
         space_before_percent=True,
     ),
     "lv": Conventions(
-        abbreviations="apm dr gs lpp milj mljrd nov nr pag piem plkst prof sk tālr tūkst utt utml"
+        abbreviations="apm dr gs lpp milj mljrd nov nr pag piem plkst prof sk tālr tūkst utt utml",
+        opening_quotes="“",
+        closing_quotes="”",
     ),
     "fi": Conventions(
         abbreviations="ao eKr em esim huom jKr jne ko ks ml mm milj mrd nk ns prof puh ts vrt "

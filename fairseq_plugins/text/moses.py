@@ -14,6 +14,8 @@ from fairseq_plugins.text.spacing import SpacingRules
 # NFC replaces, so the text cannot hold it.
 _COLON_STAND_IN = "\N{ANGSTROM SIGN}"
 _COLON_BEFORE_ENDING = re.compile(r"(?<=\w):(?=[a-zåäö])")
+# `don 't`, and the `a @-@ b` of imported models that were trained with hyphens split off.
+_SPLIT_INSIDE_WORD = re.compile(r" (?:@(-)@ |(?='\w))")
 
 
 class MosesTokenizer:
@@ -33,6 +35,5 @@ class MosesTokenizer:
         return self._tokenizer.tokenize(line, return_str=True).replace(_COLON_STAND_IN, ":").split()
 
     def detokenize(self, tokens: Sequence[str]) -> str:
-        # Imported models may have been trained with hyphens split off.
-        text = " ".join(tokens).replace(" @-@ ", "-")
-        return self._spacing.join(self._unescape(text).split())
+        text = _SPLIT_INSIDE_WORD.sub(r"\1", self._unescape(" ".join(tokens)))
+        return self._spacing.join(text.split())

@@ -24,6 +24,7 @@ from fairseq_plugins.text.truecasers import (
 SEGMENTATIONS = ("bpe", "words", "none")
 STATE_VERSION = 1
 MAX_SAMPLED_LINES = 1_000_000
+MAX_VOCABULARY_SIZE = 10_000_000
 
 _SEGMENTERS = {cls.kind: cls for cls in (Segmenter, SentencePieceSegmenter, SubwordNmtSegmenter)}
 # A piece that looks like a special symbol, or like an escaped one, gains a backslash.
@@ -41,8 +42,11 @@ class PipelineConfig:
     def __post_init__(self) -> None:
         check_choice("style", self.style, STYLES)
         check_choice("segmentation", self.segmentation, SEGMENTATIONS)
-        if self.vocabulary_size < 1:
-            raise InputError(f"the vocabulary size must be positive, not {self.vocabulary_size}")
+        if not 1 <= self.vocabulary_size <= MAX_VOCABULARY_SIZE:
+            raise InputError(
+                f"the vocabulary size must be from 1 to {MAX_VOCABULARY_SIZE:,}, "
+                f"not {self.vocabulary_size}"
+            )
         if self.segmentation == "none" and self.style != "none":
             raise InputError(
                 "segmentation 'none' takes segmented text as it is, so it needs style 'none'; "
@@ -160,7 +164,7 @@ def learn_pipelines(
     texts = []
     for pipeline, read in ((source, read_source), (target, read_target)):
         # Joined, since lists of tokens would take ten times the memory.
-        sample = [" ".join(pipeline.tokenize(line)) for line in _sample(read())]
+        sample = [" ".join(pipeline.tokenize(line)) for line in sample_lines(read())]
         pipeline.truecaser = learn_truecaser(config.style, map(str.split, sample))
         texts.append(map(pipeline.truecaser.truecase, map(str.split, sample)))
     if config.segmentation == "bpe":
@@ -174,7 +178,7 @@ def learn_pipelines(
     return source, target
 
 
-def _sample(lines: Iterable[str]) -> list[str]:
+def sample_lines(lines: Iterable[str]) -> list[str]:
     """Reservoir sampling: every line is equally likely to be kept."""
     generator = random.Random(0)
     sample: list[str] = []

@@ -1,9 +1,9 @@
 """The default tokeniser: one regular expression, and marks where spacing is unusual."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
-
-import regex
+from functools import cache
 
 from fairseq_plugins.text.languages import Conventions, conventions_of
 from fairseq_plugins.text.spacing import SpacingRules, interleave
@@ -15,54 +15,63 @@ _MARKS = "".join(_GAP_OF_MARK)
 # A mark in the text is always a token of its own, so it needs no escape inside other tokens.
 _ESCAPED = {mark: f"\\{mark}" for mark in _MARKS}
 _UNESCAPED = {escaped: mark for mark, escaped in _ESCAPED.items()}
-_ANY_MARK = regex.compile(f"[{_MARKS}]")
-_WHITE_SPACE = regex.compile(r"[\s\x1c-\x1f]{2,}|[^\S \xa0]|[\x1c-\x1f]")
+_ANY_MARK = re.compile(f"[{_MARKS}]")
+_WHITE_SPACE = re.compile(r"\s{2,}|[^\S \xa0]")
 
 
-def _token_pattern(conventions: Conventions) -> str:
-    """Repeats are possessive, bounded or sure to succeed, so matching takes linear time."""
-    abbreviations = "|".join(
-        f"{word}|{word[0].upper()}{word[1:]}" for word in conventions.abbreviations.split()
+def _characters(*categories: str, below: int) -> str:
+    """For a character class. `re` has no Unicode categories, but is faster than `regex`."""
+    return "".join(c for c in map(chr, range(below)) if unicodedata.category(c) in categories)
+
+
+@cache
+def _token_pattern(conventions: Conventions) -> re.Pattern[str]:
+    """Every repeat is bounded, sure to succeed or stopped by its own start: time is linear."""
+    upper, lower = (f"[{_characters(case, below=0x530)}]" for case in ("Lu", "Ll"))
+    accents = _characters("Mn", "Mc", "Me", below=0x2100) + r"\ufe00-\ufe0f"
+    letter, alphanumerics = r"[^\W\d_]", rf"[\w{accents}]+"
+    abbreviation = "|".join(
+        f"[{word[0]}{word[0].upper()}]{word[1:]}" for word in conventions.abbreviations.split()
     )
-    clitic = (
-        rf"['’](?:{'|'.join(conventions.clitics.split())})\b" if conventions.clitics else "(?!)"
+    clitic = rf"['’](?:{'|'.join(conventions.clitics.split()) or '(?!)'})\b"
+    return re.compile(
+        rf"""[ ]? (
+            {letter}+ (?=[ ,]) | , | \.$                     # most tokens, first for speed
+          | (?: (?:https?|ftps?|file):// | www\. ) [^\s<>"„“”«»{_MARKS}]* [\w/=\#]
+          | </? {letter} [\w:.-]*                            # tags
+            (?: [ ] [\w:-]+ = (?: "[^"<>{_MARKS}]*" | '[^'<>{_MARKS}]*' | \w+ ) )*
+            [ ]? /?>
+          | &\#? \w{{1,10}} ;                                # entities
+          | (?: \+\d{{1,3}} (?:[ \xa0]?\(\d{{1,4}}\))? | \(\d{{3}}\) )   # telephone numbers
+            (?: [ \xa0-] \d{{1,4}} ){{1,5}} [ \xa0-] \d{{2,8}} (?!\w)
+          | (?: (?<!\w) [-+−] )? \d{{1,3}} (?:[ \xa0]\d{{3}}){{1,5}} (?:[,.]\d+)? (?![\w-])
+          | (?: {abbreviation}
+              | {letter}{{1,2}} (?:\.{letter}){{1,5}}        # s.r.o.
+              | {upper} (?=\.\s)                             # an initial
+            ) \. (?![\w.])
+          | (?<=\w) {clitic}
+          | (?: [A-Z]:\\                                     # C:\dir
+              | (?<![\w%]) [-+−\#@]                          # -5   @name
+              | (?<![^\s(]) (?: \. | [~.]{{0,2}}/ )          # .5   ../dir
+            )?
+            {alphanumerics}
+            (?: (?: [-‐‑./\\&@+\xad]                         # compounds, codes, dates, addresses
+                  | (?!{clitic}) ['’]
+                  | (?<=\d) [,:–] (?=\d)                     # 1,5   12:30   1914–1918
+                  | : (?={lower})                            # EU:n
+                ) {alphanumerics}
+            )*
+            (?: \. (?=\s(?:{lower}|\d)|[,;])                 # no sentence ends here
+              | - (?=[\s,])                                  # auto- ja
+              | (?<=\b[A-Z]) (?:\+\+|\#)                     # C++
+            )?
+          | %:{lower}+ | °[CF]\b | \.{{2,}} | -{{2,}} | `` | ''
+          | [{_MARKS}]
+          | [🇦-🇿]{{2}}                                       # flags
+          | \S (?: [\u20e3\ufe0f🏻-🏿] | \u200d[^\w\s{_MARKS}] )*   # any other sign or emoji
+        )""",
+        re.VERBOSE,
     )
-    word = rf"""
-        \w++ (?:
-            (?: [-‐‑./\\&@+\xad]                # compounds, codes, dates, paths, e-mail addresses
-              | (?!{clitic}) ['’]
-              | (?<=\d) [,:–] (?=\d)            # 1,5   12:30   1914–1918
-              | : (?=\p{{Ll}})                  # EU:n
-            ) \w++
-        )*+"""
-    tag_text = rf"[^<>{_MARKS}]"
-    return rf"""
-        \p{{L}}++ (?=[ ]|,)                     # most tokens; tried first for speed
-      | (?: (?:https?|ftps?|file):// | www\. )
-        [^\s<>"„“”«»{_MARKS}]* [\w/=\#]
-      | </?\p{{L}}[\w:.-]*+ (?:[ ][\w:-]++=(?:"{tag_text}{{0,500}}?"|'{tag_text}{{0,500}}?'|\w++))*+
-        [ ]?/?>
-      | &\#?\w{{1,10}};
-      | (?: \+\d{{1,3}} (?:[ \xa0]?\(\d{{1,4}}\))? | \(\d{{3}}\) )       # telephone numbers
-        (?:[ \xa0-]\d{{1,4}}){{1,5}} (?:[ \xa0-]\d{{3,8}}|[ \xa0-]\d\d) (?!\w)
-      | [-+−]? (?<![\w][-+−]) \d{{1,3}} (?:[ \xa0]\d{{3}}){{1,5}} (?:[,.]\d++)? (?![\w-])
-      | (?: {abbreviations}
-          | \p{{L}}{{1,2}} (?:\.\p{{L}}{{1,2}}(?=\.)){{1,5}} (?<=\.\p{{L}}|\p{{Lu}}\.\p{{L}}+)   # s.r.o.
-          | \p{{Lu}} (?=\.\s)                   # an initial
-        ) \. (?![\w.])
-      | (?<=\w) {clitic}
-      | (?: \p{{Lu}}:\\                         # C:\dir
-          | (?<![^\s(]) (?: [-+−.\#@] | [~.]{{0,2}}/ )        # -5   .5   @name   ../dir
-        )?
-        {word}
-        (?: \. (?=\s[\p{{Ll}}\d]|[,;])          # no sentence ends here: an ordinal or abbreviation
-          | - (?=[\s,])                         # auto- ja
-          | (?<=\b\p{{Lu}}) (?:\+\+|\#)         # C++
-          | %:\p{{Ll}}++
-        )?
-      | %:\p{{Ll}}++ | °[CF]\b | \.{{2,}} | -{{2,}} | `` | ''
-      | [{_MARKS}] | (?=\S) (?: \p{{RI}}{{2}} | . ) [\p{{M}}\p{{Emoji_Modifier}}]*+
-    """
 
 
 class Qt21Tokenizer:
@@ -74,17 +83,18 @@ class Qt21Tokenizer:
     def __init__(self, lang: str, marks: bool = True) -> None:
         self._marks = marks
         self._spacing = SpacingRules(lang)
-        self._pattern = regex.compile(_token_pattern(conventions_of(lang)), regex.VERBOSE)
+        self._pattern = _token_pattern(conventions_of(lang))
 
     def tokenize(self, line: str) -> list[str]:
         line = unicodedata.normalize("NFC", line.strip())
         if "  " in line or not line.isprintable():
             line = _WHITE_SPACE.sub(" ", line)
         tokens = self._pattern.findall(line)
-        expected_gaps = self._spacing.gaps(tokens) if self._marks else None
-        usual_spacing = expected_gaps is None or interleave(expected_gaps, tokens) == line
         written = _write(tokens, keep_no_break_spaces=self._marks)
-        if expected_gaps is None or usual_spacing:
+        if not self._marks:
+            return written
+        expected_gaps = self._spacing.gaps(tokens)
+        if interleave(expected_gaps, tokens) == line:
             return written
         marked, position = [], 0
         for token, written_token, expected in zip(tokens, written, expected_gaps, strict=True):

@@ -4,30 +4,34 @@ from collections.abc import Callable
 
 import regex
 
+_FULL_STOP = r"(?<!\b\p{Lu}\p{Ll}{0,2})\."  # Not that of `Mr.` or of an initial.
+_CLOSING_MARKS = r"[\p{Pi}\p{Pf}\p{Pe}\"']{0,3}"
 # Best first. Each is searched from the right, and the cut comes where its match ends.
 _BOUNDARIES = [
     regex.compile(pattern, regex.REVERSE)
     for pattern in (
-        # Not after `Mr.` or an initial, nor after an ordinal before a lower-case word or a number.
-        r"(?:(?<!\b\p{Lu}\p{Ll}{0,2})\.|[!?…])[\p{Pi}\p{Pf}\p{Pe}\"']{0,3}\s(?![\p{Ll}\d])|[。！？]",
-        r"[,;:.!?–—][\p{Pi}\p{Pf}\p{Pe}\"']{0,3}\s|[，；、]",
+        rf"(?:{_FULL_STOP}|[!?…]){_CLOSING_MARKS}\s(?![\p{{Ll}}\d])|[。！？]",
+        rf"(?:{_FULL_STOP}|[!?…,;:–—]){_CLOSING_MARKS}\s|[，；、]",
         r"\s",
         r".(?!\p{M})",
     )
 ]
-_CHARACTERS_PER_PIECE = 12  # Generous: it only bounds the text that is looked at for one cut.
+_MAX_CHARACTERS_PER_PIECE = 12
 
 
 def split_line(line: str, max_pieces: int, count_pieces: Callable[[str], int]) -> list[str]:
     """Only a single character may still have more than `max_pieces` pieces."""
     if max_pieces < 1:
         raise ValueError(f"max_pieces must be positive, not {max_pieces}")
-    if count_pieces(line) <= max_pieces:
+    total = count_pieces(line)
+    if total <= max_pieces:
         return [line]
     line = " ".join(line.split())
+    # Each cut looks at twice the text that fits on average, and never at the whole rest.
+    first_reach = max_pieces * min(2 * len(line) // total + 1, _MAX_CHARACTERS_PER_PIECE)
     parts, start = [], 0
     while start < len(line):
-        reach = max_pieces * _CHARACTERS_PER_PIECE
+        reach = first_reach
         while True:
             end = _best_cut(line, start, reach)
             part = line[start:end].rstrip()
