@@ -10,6 +10,7 @@ setup(
     package_data={"": ["*.css", "*.html", "*.json", "*.txt"]},
     install_requires=[
         "fairseq-fixed>=0.12.3.1",
+        "jinja2>=3",
         "kenlm>=0.2",
         "numba>=0.59",
         "numpy>=1.24",
@@ -28,6 +29,7 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
+            "playwright",
             "pytest",
             "ruff",
             "subword-nmt",
