@@ -102,7 +102,7 @@ def _link_pair(first: np.ndarray, second: np.ndarray, kinds: np.ndarray) -> np.n
     partners = np.empty((len(first) + 1, BEAM_WIDTH), np.int64)
     parents = np.empty_like(partners)
     costs = np.empty_like(partners)
-    taken = np.zeros((2, BEAM_WIDTH, len(second)), np.bool_)
+    taken = np.zeros((2, BEAM_WIDTH, len(second) // 64 + 1), np.int64)  # Bits, by row's parity.
     options = np.empty(len(second) + 1, np.int64)
     partners[0, 0], costs[0, 0], live = UNALIGNED, 0, 1
     for position, word in enumerate(first):
@@ -119,7 +119,7 @@ def _link_pair(first: np.ndarray, second: np.ndarray, kinds: np.ndarray) -> np.n
             for partner in options[:count]:
                 cost = costs[position, parent]
                 if partner != UNALIGNED:
-                    if taken[before, parent, partner]:
+                    if taken[before, parent, partner >> 6] >> (partner & 63) & 1:
                         continue
                     cost -= _HALF_WORD_GAIN * min(kinds[word, second[partner]], CASE_MATCH)
                     continues = partner > 0 and partners[position, parent] == partner - 1
@@ -136,10 +136,11 @@ def _link_pair(first: np.ndarray, second: np.ndarray, kinds: np.ndarray) -> np.n
                 costs[row, rank], parents[row, rank], partners[row, rank] = cost, parent, partner
         live = kept
         for rank in range(live):
-            for other in range(len(second)):
-                taken[after, rank, other] = taken[before, parents[row, rank], other]
-            if partners[row, rank] != UNALIGNED:
-                taken[after, rank, partners[row, rank]] = True
+            for chunk in range(taken.shape[2]):
+                taken[after, rank, chunk] = taken[before, parents[row, rank], chunk]
+            chosen = partners[row, rank]
+            if chosen != UNALIGNED:
+                taken[after, rank, chosen >> 6] |= 1 << (chosen & 63)
     best = np.empty(len(first), np.int64)
     rank = 0
     for row in range(len(first), 0, -1):

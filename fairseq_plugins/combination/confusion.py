@@ -12,12 +12,14 @@ from fairseq_plugins.combination.aligned_method import (
     log_probability,
     text_gain,
 )
+from fairseq_plugins.combination.drawing import Arc, draw_network
 from fairseq_plugins.combination.lattice import (
     MOVE,
     NO_WORD,
     ROOT,
     Lattice,
     Paths,
+    Record,
     arrive,
     best_first,
     best_move,
@@ -30,11 +32,12 @@ from fairseq_plugins.combination.method import Tokens, system_features
 from fairseq_plugins.combination.networks import Networks, build_networks
 from fairseq_plugins.lm.table import Table
 from fairseq_plugins.lm.words import EOS
+from fairseq_plugins.text.errors import InputError
 
 # Start weights, on a scale where all the systems' votes together are worth 1.
-START_WORDS = 0.2
-START_LM = 0.1
-START_PRIMARY = 1.0
+START_WORDS = 0.4
+START_LM = 0.25
+START_PRIMARY = 4.0
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,25 @@ class ConfusionNetworks(AlignedMethod):
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:
         return np.hstack([START_WORDS, START_LM, START_PRIMARY * trust, trust])
+
+    def draw(self, index: int, weights: np.ndarray) -> str:
+        """The network of the skeleton that wins, as SVG."""
+        sentence = self._sentences[index]
+        if sentence is None:
+            raise InputError(f"line {index + 1} is empty in every system: there is nothing to draw")
+        *chosen, skeleton = self._decode(sentence, *self._split(weights), 1)[0].choices.tolist()
+        slot_bounds, arc_bounds, words, voters = self._networks(sentence)
+
+        def describe(arc: int) -> Arc:
+            word = None if words[arc] == NO_WORD else sentence.aligned.vocabulary[words[arc]]
+            systems = [system for system in range(len(self._systems)) if voters[arc] >> system & 1]
+            return Arc(word, systems, arc in chosen)
+
+        slots = [
+            [describe(arc) for arc in range(arc_bounds[slot], arc_bounds[slot + 1])]
+            for slot in range(slot_bounds[skeleton], slot_bounds[skeleton + 1])
+        ]
+        return draw_network(slots, self._systems, skeleton)
 
     def _networks(self, sentence: Sentence) -> Networks:
         _, words, lengths, links = sentence.aligned
@@ -117,14 +139,15 @@ def _search(
                     votes += vote_weights[system] * (voters[arc] >> system & 1)
                 for node in range(first, end):
                     last = best_move(lattice, node)
-                    gain, lm_state = 0.0, np.int64(last["lm_state"])
+                    gain, lm_state = 0.0, last["lm_state"]
                     if word != NO_WORD:
                         gain, lm_state = text_gain(table, text_weights, lm_state, lm_words[word])
                     set_move(moves[count], last["score"] + votes + gain, node, arc, word, lm_state)
                     count += 1
             first = lattice.sizes[0]
             for index in best_first(moves[:count]):
-                arrive(lattice, moves[index], moves[index]["lm_state"], first)
+                move: Record = moves[index]
+                arrive(lattice, move, move["lm_state"], first)
                 if lattice.sizes[0] - first == beam:
                     break
             end = lattice.sizes[0]

@@ -5,7 +5,7 @@ A search works step by step. It scores every move out of the last step's nodes, 
 """
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -31,6 +31,7 @@ MOVE = np.dtype(
 )
 _NODE = np.dtype([("state", np.int64), ("best", np.int32), ("worst", np.int32)], align=True)
 _NONE = -1
+Record = Any  # One element of a structured array.
 
 
 class Lattice(NamedTuple):
@@ -59,14 +60,14 @@ def new_lattice(most_nodes: int, most_edges: int, lm_state: int) -> Lattice:
 
 @njit(cache=True, inline="always")
 def set_move(
-    move: np.void, score: float, source: int, choice: int, word: int, lm_state: int
+    move: Record, score: float, source: int, choice: int, word: int, lm_state: int
 ) -> None:
     move["score"], move["source"], move["choice"] = score, source, choice
     move["word"], move["lm_state"], move["runner_up"] = word, lm_state, _NONE
 
 
 @njit(cache=True, inline="always")
-def best_move(lattice: Lattice, node: int) -> np.void:
+def best_move(lattice: Lattice, node: int) -> Record:
     return lattice.edges[lattice.nodes[node]["best"]]
 
 
@@ -74,7 +75,7 @@ def best_move(lattice: Lattice, node: int) -> np.void:
 def mix(digest: int, value: int) -> int:
     """Fold a value into a 64-bit hash."""
     mixed = (np.uint64(digest) + np.uint64(value) + np.uint64(2)) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64((mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93))
+    return int(np.int64((mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)))
 
 
 @njit(cache=True)
@@ -86,7 +87,7 @@ def best_first(moves: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def arrive(lattice: Lattice, move: np.void, state: int, first_node: int) -> None:
+def arrive(lattice: Lattice, move: Record, state: int, first_node: int) -> None:
     """Add a move. It joins the node with that state, from `first_node` on, or makes a new one."""
     nodes, edges, sizes = lattice
     edge, node = sizes[1], first_node
@@ -103,7 +104,7 @@ def arrive(lattice: Lattice, move: np.void, state: int, first_node: int) -> None
 
 
 @njit(cache=True, inline="always")
-def finish(lattice: Lattice, move: np.void) -> int:
+def finish(lattice: Lattice, move: Record) -> int:
     """Add a move that completes a hypothesis, and return its edge."""
     lattice.edges[lattice.sizes[1]] = move
     lattice.sizes[1] += 1

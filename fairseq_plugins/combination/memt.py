@@ -15,6 +15,7 @@ from fairseq_plugins.combination.lattice import (
     ROOT,
     Lattice,
     Paths,
+    Record,
     arrive,
     best_first,
     best_move,
@@ -31,8 +32,8 @@ from fairseq_plugins.text.errors import InputError
 
 EXACT_ORDERS, ANY_ORDERS = 2, 3
 # Start weights. Those of the matches are shared out among the systems.
-START_TEXT = {"words": -1.0, "lm": 0.3, "lm_unknown": 0.0}
-START_MATCHES = {"exact1": 2.0, "exact2": 1.0, "match1": 1.0, "match2": 0.3, "match3": 0.3}
+START_TEXT = {"words": -1.4, "lm": 0.3, "lm_unknown": 0.0}
+START_MATCHES = {"exact1": 2.0, "exact2": 1.5, "match1": 1.0, "match2": 0.5, "match3": 0.3}
 
 # A hypothesis's state has one row for each system.
 _CURSOR = np.dtype(
@@ -66,7 +67,7 @@ class _Inputs(NamedTuple):
 class Memt(AlignedMethod):
     objective = "bleu"
     tuner = "expected"
-    tuner_options = {"pull": 3.0}
+    tuner_options = {"pull": 10.0}
     rounds = 4
     list_size = 30
     Options = MemtOptions
@@ -139,6 +140,7 @@ def _search(
     used = np.zeros((beam, systems, positions // 64 + 1), np.int64)
     next_used = np.zeros_like(used)
     first, end = ROOT, ROOT + 1
+    # No hypothesis may outgrow the longest input, and all that are kept can end in time.
     for room in range(positions - 2, -2, -1):
         count = 0
         for node in range(first, end):
@@ -166,7 +168,8 @@ def _search(
                 else:
                     count += 1
         for index in best_first(moves[:count]):
-            move, rank = moves[index], lattice.sizes[0] - end
+            move: Record = moves[index]
+            rank = lattice.sizes[0] - end
             system, position = divmod(move["choice"], positions)
             parent = move["source"] - first
             for other in range(systems):
@@ -194,7 +197,7 @@ def _start_cursors(count: int, systems: int) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def _runs(cursor: np.void, partner: int, same: bool) -> tuple[int, int]:
+def _runs(cursor: Record, partner: int, same: bool) -> tuple[int, int]:
     """The longest n-grams, exact and of any kind, that a new word's link to a system completes."""
     continues = partner == cursor["expected"]
     exact_run = same * min(continues * cursor["exact_run"] + 1, EXACT_ORDERS)
@@ -202,7 +205,7 @@ def _runs(cursor: np.void, partner: int, same: bool) -> tuple[int, int]:
 
 
 @njit(cache=True, inline="always")
-def _follow(cursor: np.void, partner: int, same: bool) -> tuple[int, int]:
+def _follow(cursor: Record, partner: int, same: bool) -> tuple[int, int]:
     """Move the runs on. They keep only what matters later, so that more states recombine."""
     exact_run, any_run = (0, 0) if partner == UNALIGNED else _runs(cursor, partner, same)
     cursor["expected"] = partner + 1
@@ -215,9 +218,12 @@ def _follow(cursor: np.void, partner: int, same: bool) -> tuple[int, int]:
 def _emit(
     inputs: _Inputs, cursors: np.ndarray, used: np.ndarray, system: int, position: int, radius: int
 ) -> int:
-    """Update a state for a word, and return a number of words in which it can surely end."""
+    """Update a state for a word, and return a number of words in which it can surely end.
+
+    `used` has a bit for each word, cleared once the frontier has passed so that states recombine.
+    """
     words, lengths, links, marks = inputs
-    speaking = marks[system, position + 1] > 0 and not _is_used(used[system], position + 1)
+    speaking = marks[system, position + 1] > 0 and not _is_used(used, system, position + 1)
     for other in range(len(lengths)):
         partner = links[system, position, other]
         _follow(cursors[other], partner, words[other, partner] == words[system, position])
@@ -234,9 +240,7 @@ def _emit(
                 frontier = position + 1
             else:
                 while frontier < lengths[other] and (
-                    frontier < horizon
-                    or marks[other, frontier]
-                    or used[other, frontier >> 6] >> (frontier & 63) & 1
+                    frontier < horizon or marks[other, frontier] or _is_used(used, other, frontier)
                 ):
                     used[other, frontier >> 6] &= ~(1 << (frontier & 63))
                     frontier += 1
@@ -252,13 +256,13 @@ def _emit(
 
 
 @njit(cache=True, inline="always")
-def _is_used(bits: np.ndarray, position: int) -> bool:
-    return bits[position >> 6] >> (position & 63) & 1 == 1
+def _is_used(used: np.ndarray, system: int, position: int) -> bool:
+    return used[system, position >> 6] >> (position & 63) & 1 == 1
 
 
 @njit(cache=True, inline="always")
 def _digest(cursors: np.ndarray, used: np.ndarray, lm_state: int) -> int:
-    digest = np.int64(lm_state)
+    digest = mix(0, lm_state)
     for system in range(len(cursors)):
         cursor = cursors[system]
         runs = cursor["any_run"] << 2 | cursor["exact_run"] << 1 | cursor["speaking"]
