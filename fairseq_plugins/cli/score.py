@@ -16,7 +16,7 @@ HUMAN_HELP = "correlate each metric with the human scores in this file"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_scoring_arguments(parser, DEFAULT_METRICS)
+    add_scoring_arguments(parser, DEFAULT_METRICS, needs_reference=False)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     analysis = parser.add_mutually_exclusive_group()
     analysis.add_argument(
@@ -34,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_run)
 
 
-def add_scoring_arguments(parser: argparse.ArgumentParser, metrics: tuple[str, ...]) -> None:
+def add_scoring_arguments(
+    parser: argparse.ArgumentParser, metrics: tuple[str, ...], needs_reference: bool
+) -> None:
     """The options that `score` and `report` share."""
     parser.add_argument(
         "systems",
@@ -44,7 +46,11 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, metrics: tuple[str, .
         help="one file of raw translations for each system (default: standard input)",
     )
     parser.add_argument(
-        "--ref", action="append", default=[], help="a reference file; repeat it for several"
+        "--ref",
+        action="append",
+        default=[],
+        required=needs_reference,
+        help="a reference file; repeat it for several",
     )
     parser.add_argument(
         "--metrics",
@@ -52,6 +58,11 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, metrics: tuple[str, .
         metavar="NAME,...",
         help=f"of {', '.join(METRIC_NAMES)}, or sums such as 8*bleu-ter "
         f"(default: {','.join(metrics)})",
+    )
+    parser.add_argument(
+        "--tokenize",
+        action="store_true",
+        help="split off punctuation as BLEU does (13a) for every metric, as QT21 did",
     )
     for option, summary in (
         (
@@ -94,7 +105,7 @@ def _run(args: argparse.Namespace) -> None:
     if not args.similarity and not args.ref:
         raise InputError("give a reference to score against, with --ref")
     metrics = chosen_metrics(args, SIMILARITY_METRICS if args.similarity else DEFAULT_METRICS)
-    found = _analyse(args, Outputs.read(args.systems, args.ref), metrics)
+    found = _analyse(args, Outputs.read(args.systems, args.ref, tokenize=args.tokenize), metrics)
     print_lines([json.dumps(found.records, indent=2)] if args.json else found.lines())
 
 

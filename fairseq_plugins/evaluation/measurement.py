@@ -49,8 +49,9 @@ def measure(
         raise InputError(f"the metric {max(names, key=names.count)} is given twice")
     for metric in metrics:
         outputs.check_lengths(metric)
-    hypotheses = [line for system in outputs.systems for line in system.lines]
-    references = list(zip(*(text.lines for text in outputs.references), strict=True))
+    hypotheses = [line for system in outputs.as_scored.systems for line in system.lines]
+    references = list(zip(*(text.lines for text in outputs.as_scored.references), strict=True))
+    setup = f"nrefs:{len(outputs.references)}{'|pretok:13a' if outputs.tokenize else ''}"
     measurements = []
     for metric in metrics:
         rows = metric.statistics(hypotheses, references * len(outputs.systems))
@@ -59,7 +60,7 @@ def measure(
             Measurement(
                 metric.name,
                 metric.label,
-                f"nrefs:{len(outputs.references)}|{metric.signature}|morphmt:{version('morphmt')}",
+                f"{setup}|{metric.signature}|morphmt:{version('morphmt')}",
                 metric.higher_is_better,
                 statistics,
                 metric.score,

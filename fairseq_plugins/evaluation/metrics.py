@@ -19,6 +19,7 @@ _CLASSES = {
     "ter": ("ter", "Ter"),
     "ter_cased": ("ter", "CasedTer"),
     "character": ("character", "CharacTer"),
+    "character_old": ("character", "OldCharacTer"),
     "beer": ("beer", "Beer"),
 }
 METRIC_NAMES = tuple(_CLASSES)

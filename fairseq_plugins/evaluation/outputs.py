@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fairseq_plugins.evaluation.metrics import Metric
+from fairseq_plugins.evaluation.base import Metric
+from fairseq_plugins.evaluation.bleu import tokenize_13a
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import STDIN, display_name, read_lines
 
@@ -38,6 +39,7 @@ class Outputs:
     systems: Sequence[Text]
     references: Sequence[Text] = ()
     source: Text | None = None
+    tokenize: bool = False  # whether metrics see 13a tokens instead of the text as it is
 
     def __post_init__(self) -> None:
         if not self.systems:
@@ -55,6 +57,7 @@ class Outputs:
         systems: Sequence[str | Path],
         references: Sequence[str | Path] = (),
         source: str | Path | None = None,
+        tokenize: bool = False,
     ) -> "Outputs":
         """Read files, of which one may be standard input, and warn of what looks wrong in them."""
         if [*systems, *references, source].count(STDIN) > 1:
@@ -65,9 +68,8 @@ class Outputs:
 
         # The references first, so that a mistyped name is told before waiting for standard input.
         reference_texts = [text(path) for path in references]
-        outputs = cls(
-            [text(path) for path in systems], reference_texts, text(source) if source else None
-        )
+        source_text = text(source) if source else None
+        outputs = cls([text(path) for path in systems], reference_texts, source_text, tokenize)
         for warning in outputs.warnings:
             logger.warning("warning: %s", warning)
         return outputs
@@ -88,8 +90,19 @@ class Outputs:
         """What makes a file's scores lower than its words deserve. It is scored as it is."""
         return [fault for text in (*self.systems, *self.references) for fault in _faults(text)]
 
+    @cached_property
+    def as_scored(self) -> "Outputs":
+        """The text that metrics are given."""
+        if not self.tokenize:
+            return self
+        systems, references = (
+            [Text(text.origin, [" ".join(tokenize_13a(x)) for x in text.lines]) for text in texts]
+            for texts in (self.systems, self.references)
+        )
+        return Outputs(systems, references)
+
     def check_lengths(self, metric: Metric) -> None:
-        for text in (*self.systems, *self.references):
+        for text in (*self.as_scored.systems, *self.as_scored.references):
             metric.check_lengths(text.lines, text.origin)
 
 

@@ -18,7 +18,7 @@ def similarity(outputs: Outputs, metric: Metric) -> np.ndarray:
     if size < 2:
         raise InputError("give two or more systems to compare with each other")
     outputs.check_lengths(metric)
-    rows = list(zip(*(system.lines for system in outputs.systems), strict=True))
+    rows = list(zip(*(system.lines for system in outputs.as_scored.systems), strict=True))
     pair_count = size * (size - 1)
     block = max(1, PAIRS_AT_ONCE // pair_count)
     totals = np.zeros((pair_count, metric.width))

@@ -1,0 +1,92 @@
+"""One self-contained HTML page that compares systems."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from fairseq_plugins.evaluation.buckets import by_frequency, by_length
+from fairseq_plugins.evaluation.differences import most_different
+from fairseq_plugins.evaluation.measurement import Measurement
+from fairseq_plugins.evaluation.metrics import make_metric
+from fairseq_plugins.evaluation.outputs import Outputs
+from fairseq_plugins.evaluation.results import correlation_results
+from fairseq_plugins.evaluation.significance import (
+    DEFAULT_SAMPLES,
+    DEFAULT_SEED,
+    SIGNIFICANCE_LEVEL,
+    paired_bootstrap,
+)
+from fairseq_plugins.evaluation.similarity import SIMILARITY_METRICS, similarity
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import write_lines
+
+DEFAULT_TITLE = "Translation report"
+DEFAULT_EXAMPLES = 20
+AXIS_STEPS = 5
+
+
+def write_report(
+    path: str | Path,
+    outputs: Outputs,
+    measurements: Sequence[Measurement],
+    *,
+    title: str = DEFAULT_TITLE,
+    examples: int = DEFAULT_EXAMPLES,
+    corpus: Iterable[str] | None = None,
+    human: np.ndarray | None = None,
+    samples: int = DEFAULT_SAMPLES,
+    seed: int = DEFAULT_SEED,
+) -> None:
+    """The first system is the baseline; the first measurement ranks systems and picks examples.
+
+    Word frequencies are counted in `corpus`, by default in the reference.
+    """
+    if examples < 0:
+        raise InputError(f"cannot show {examples} examples")
+    main = measurements[0]
+    compared = [make_metric(name) for name in SIMILARITY_METRICS if len(outputs.systems) > 1]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(zip=zip, shares=_shares, ticks=_ticks)
+    page = environment.get_template("report.html").render(
+        title=title,
+        outputs=outputs,
+        names=outputs.names,
+        main=main,
+        ranking=np.argsort(-main.sign * main.scores, kind="stable").tolist(),
+        measurements=measurements,
+        bootstraps=paired_bootstrap(measurements, samples, seed),
+        level=SIGNIFICANCE_LEVEL,
+        samples=samples,
+        frequencies=by_frequency(outputs, corpus),
+        counted_in="the reference" if corpus is None else "the training text",
+        lengths=[by_length(outputs, each) for each in measurements],
+        similarities=[(metric, similarity(outputs, metric)) for metric in compared],
+        correlations=None if human is None else correlation_results(measurements, human),
+        examples=most_different(outputs, main, examples),
+    )
+    write_lines(path, [page])
+
+
+def _shares(values: np.ndarray) -> np.ndarray:
+    """Where each value lies between the least (0) and the greatest (1); in the middle if equal."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return (values - low) / (high - low) if high > low else np.full(values.shape, 0.5)
+
+
+def _ticks(values: np.ndarray) -> list[float]:
+    """Round numbers for an axis that covers the values."""
+    low, high = float(values.min()), float(values.max())
+    rough_step = (high - low if high - low > 1e-6 else 1) / AXIS_STEPS
+    power = 10 ** math.floor(math.log10(rough_step))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough_step)
+    first = math.floor(low / step)
+    return [index * step for index in range(first, max(math.ceil(high / step), first + 1) + 1)]
