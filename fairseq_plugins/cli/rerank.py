@@ -129,7 +129,7 @@ def _add_feature(args: argparse.Namespace) -> None:
     lists = read_nbest(args.lists)
     if args.built_in:
         lists = features.add_feature(lists, args.name, features.BUILT_IN[args.built_in])
-    elif args.lm:
+    elif args.lm is not None:
         scorer = features.language_model_scorer(args.lm, args.lang)
         lists = features.add_feature(lists, args.name, scorer)
     else:

@@ -60,15 +60,15 @@ def _format_rows(
     backoff: np.ndarray,
 ) -> np.ndarray:
     spans = np.empty((end - start, order, 2), np.uint32)
-    size = 0
+    capacity = np.uint64((end - start) * 2 * _NUMBER_BYTES)
     for row in range(start, end):
         prefix = row
         for position in range(order - 1, -1, -1):
             first, last = offsets[word[prefix]], offsets[word[prefix] + 1]
             spans[row - start, position, 0], spans[row - start, position, 1] = first, last
-            size += np.int64(last - first)
+            capacity += last - first
             prefix = context[prefix]
-    block = np.empty(size + (end - start) * 2 * _NUMBER_BYTES, np.uint8)
+    block = np.empty(capacity, np.uint8)
     size = 0
     for row in range(start, end):
         size = _put_logarithm(block, size, log_prob[row])
@@ -90,7 +90,7 @@ def _put_logarithm(block: np.ndarray, start: int, value: float) -> int:
     end = start + 1
     block[start] = _ZERO
     if digits:
-        end = start + 10 + (digits >= 10**8)
+        end = start + (11 if digits >= 10**8 else 10)
         for place in range(1, 11):
             if place != 8:
                 block[np.uint64(end - place)] = np.uint32(_ZERO) + digits % ten

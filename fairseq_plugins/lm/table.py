@@ -9,7 +9,7 @@
 recombine on it. State 0 is the empty history.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -20,6 +20,8 @@ from fairseq_plugins.lm.words import BOS, UNK
 _ARC = np.dtype([("key", np.int64), ("log_prob", np.float32), ("target", np.int32)], align=True)
 _STATE = np.dtype([("backoff", np.float32), ("shorter", np.int32)], align=True)
 _VACANT = -1
+
+_int64: Any = np.int64  # In compiled code it is a plain integer.
 
 
 class Table(NamedTuple):
@@ -48,9 +50,9 @@ def compile_table(model: NgramModel) -> Table:
 @njit(cache=True, inline="always")
 def _find(arcs: np.ndarray, state: int, word: int) -> tuple[int, int]:
     """The key of an arc, and the slot that holds it or else is vacant."""
-    key = np.int64(state) << 32 | np.int64(word)
+    key = _int64(state) << 32 | _int64(word)
     mixed = np.uint64(key ^ key >> 29) * np.uint64(0x9E3779B97F4A7C15)
-    slot = np.int64(mixed >> np.uint64(31)) & len(arcs) - 1
+    slot = _int64(mixed >> np.uint64(31)) & len(arcs) - 1
     while arcs[slot]["key"] != key and arcs[slot]["key"] != _VACANT:
         slot = slot + 1 & len(arcs) - 1
     return key, slot
@@ -73,12 +75,12 @@ def _insert_all(
 @njit(cache=True)
 def step(table: Table, state: int, word: int) -> tuple[float, int]:
     """The log10 probability of a word, by its id in the model, and the state after it."""
-    log_prob, state, word = 0.0, np.int64(state), np.int64(word)
+    log_prob, state, word = 0.0, _int64(state), _int64(word)
     while True:
         key, slot = _find(table.arcs, state, word)
         if table.arcs[slot]["key"] == key:
-            return log_prob + table.arcs[slot]["log_prob"], np.int64(table.arcs[slot]["target"])
+            return log_prob + table.arcs[slot]["log_prob"], _int64(table.arcs[slot]["target"])
         if state == 0:
-            word = np.int64(UNK)  # An id from outside the model must not loop for ever.
+            word = _int64(UNK)  # An id from outside the model must not loop for ever.
         log_prob += table.states[state]["backoff"]
-        state = np.int64(table.states[state]["shorter"])
+        state = _int64(table.states[state]["shorter"])
