@@ -86,6 +86,7 @@ def _add_method_arguments(parser: argparse.ArgumentParser) -> None:
         help="opening and closing quotation mark (default: the references', or else the systems')",
     )
     parser.add_argument("--metric", help=f"consensus: the similarity (default: {DEFAULT_METRIC})")
+    parser.add_argument("--beam", type=int, help="confusion, memt: hypotheses kept at each step")
     parser.add_argument("--radius", type=int, help="memt: how far a system may lag, in words")
     parser.add_argument(
         "--lm", type=lambda path: str(Path(path).absolute()), help="memt: an ARPA language model"
@@ -119,7 +120,7 @@ def _add_nbest_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
-    given = {name: getattr(args, name) for name in ("metric", "radius", "lm")}
+    given = {name: getattr(args, name) for name in ("metric", "beam", "radius", "lm")}
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -62,6 +62,9 @@ class Ballot:
     def translations(self) -> list[np.ndarray]:
         return np.split(self.inputs, self.ends[:-1])
 
+    def words(self, hypothesis: np.ndarray) -> Tokens:
+        return tuple(map(self.vocabulary.__getitem__, hypothesis[1:-1].tolist()))
+
     def symbols(self, unit: str, tokens: Tokens) -> np.ndarray:
         """Spell text from outside, such as a reference."""
         if unit == "character":

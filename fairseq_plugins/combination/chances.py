@@ -3,27 +3,94 @@
 Every n-gram of every system is an example, so a few hundred sentences give ample data.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fairseq_plugins.combination.ballots import MAX_ORDERS, Ballot, Tally, evidence_names
 from fairseq_plugins.combination.method import Tokens
 from fairseq_plugins.combination.ngram_votes import filled_slots
+from fairseq_plugins.text.errors import InputError
 
-# The untuned model, towards which a fitted one is pulled.
-UNTUNED_BIAS = {"word": (-0.6, -1.3, -1.7, -2.0), "character": (1.0, 0.0, -0.5, -0.8, -1.0, -1.1)}
-UNTUNED_SLOPES = {"share": 1.5, "log_independent_share": 0.7}
+# The untuned model, one value per order. A fitted model is pulled towards it.
+UNTUNED = {
+    "word": {
+        "bias": (-1.1, -1.4, -1.5, -1.6),
+        "share": 1.6,
+        "repeat": -0.5,
+        "lone_voter": -0.3,
+        "unanimous": 0.4,
+        "log_share_of_parts": (0, 0.3, 0.45, 0.5),
+        "agreement": (0.4, 0.5, 0.9, 1.2),
+        "log_independent_share": 0.6,
+        "boundaries": (2.5, 0.7, 0.3, 0.3),
+        "marks": (0.6, 0.25, 0.15, 0.1),
+        "numbers": 0.2,
+        "capitals": (0.5, 0.4, 0.3, 0.3),
+        "log_letters": (-0.3, -0.1, -0.1, -0.1),
+    },
+    "character": {
+        "bias": (-1.0, -1.7, -2.0, -2.1, -2.2, -2.3),
+        "share": 1.2,
+        "log_share": 0.3,
+        "repeat": -0.4,
+        "lone_voter": -0.2,
+        "unanimous": (1.2, 0.4, 0.3, 0.25, 0.25, 0.25),
+        "log_share_of_parts": (0, 0.3, 0.2, 0.2, 0.25, 0.3),
+        "agreement": (0, 0.2, 0.6, 0.8, 1.0, 1.1),
+        "log_independent_share": 0.1,
+    },
+}
 PULL = 10.0
-MAX_EXAMPLES = 600_000
 NEWTON_STEPS = 20
+MAX_EXAMPLES = 600_000  # Per unit.
 
 
-def untuned_coefficients(unit: str, systems: Sequence[str]) -> np.ndarray:
-    """[orders, evidence]"""
-    names = evidence_names(unit, systems)
-    models = ({"bias": bias, **UNTUNED_SLOPES} for bias in UNTUNED_BIAS[unit])
-    return np.array([[model.get(name, 0.0) for name in names] for model in models])
+@dataclass(frozen=True)
+class ChanceModel:
+    systems: Sequence[str]
+    trust: np.ndarray
+    coefficients: Mapping[str, np.ndarray]  # For each unit, [orders, evidence].
+
+    @classmethod
+    def untuned(cls, systems: Sequence[str], trust: np.ndarray) -> "ChanceModel":
+        coefficients = {
+            unit: np.array(
+                [np.full(order, UNTUNED[unit].get(n, 0.0)) for n in evidence_names(unit, systems)]
+            ).T
+            for unit, order in MAX_ORDERS.items()
+        }
+        return cls(systems, trust, coefficients)
+
+    def to_json(self) -> dict[str, Any]:
+        regressions = {
+            unit: dict(
+                zip(evidence_names(unit, self.systems), model.T.round(4).tolist(), strict=True)
+            )
+            for unit, model in self.coefficients.items()
+        }
+        trust = dict(zip(self.systems, self.trust.tolist(), strict=True))
+        return {"trust": trust, **regressions}
+
+    @classmethod
+    def from_json(cls, systems: Sequence[str], content: Any) -> "ChanceModel":
+        try:
+            trust = np.array([float(content["trust"][system]) for system in systems])
+            coefficients = {
+                unit: np.array(
+                    [np.reshape(content[unit][n], order) for n in evidence_names(unit, systems)],
+                    float,
+                ).T
+                for unit, order in MAX_ORDERS.items()
+            }
+            numbers = np.hstack([trust, *map(np.ravel, coefficients.values())])
+            if np.isfinite(numbers).all() and trust.min() > 0:
+                return cls(systems, trust, coefficients)
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise InputError('its "calibration" is damaged; tune again')
 
 
 def chances(tally: Tally, coefficients: np.ndarray) -> np.ndarray:
@@ -31,41 +98,46 @@ def chances(tally: Tally, coefficients: np.ndarray) -> np.ndarray:
     return _logistic(logits[np.arange(len(logits)), tally.orders].astype(float))
 
 
-def fit_coefficients(
-    unit: str,
-    systems: Sequence[str],
-    ballots: Sequence[Ballot],
+def fit_chances(
+    prior: ChanceModel,
+    sentences: Sequence[Sequence[Tokens]],
     references: Sequence[Sequence[Tokens]],
-) -> np.ndarray:
-    evidence, orders, found = [], [], []
-    examples = 0
-    for index in np.random.default_rng(0).permutation(len(ballots)):
-        tally = ballots[index].tally(unit)
-        in_reference = np.zeros(len(tally.orders))
-        for reference in references[index]:
-            symbols = ballots[index].symbols(unit, reference)
-            in_reference[filled_slots(tally.table, MAX_ORDERS[unit], symbols)] = 1
-        evidence.append(tally.evidence)
-        orders.append(tally.orders)
-        found.append(in_reference)
-        if (examples := examples + len(in_reference)) > MAX_EXAMPLES:
-            break
-    all_evidence, all_orders, all_found = map(np.concatenate, (evidence, orders, found))
-    return np.array(
-        [
-            _regress(all_evidence[all_orders == order], all_found[all_orders == order], prior)
-            for order, prior in enumerate(untuned_coefficients(unit, systems))
-        ]
-    )
+) -> ChanceModel:
+    shuffled = np.random.default_rng(0).permutation(len(sentences))
+    coefficients = {}
+    for unit, priors in prior.coefficients.items():
+        examples, size = [], 0
+        for index in shuffled:
+            if any(sentences[index]) and size < MAX_EXAMPLES:
+                examples.append(
+                    _examples(Ballot(sentences[index], prior.trust), unit, references[index])
+                )
+                size += len(examples[-1][0])
+        evidence, orders, found = map(np.concatenate, zip(*examples, strict=True))
+        coefficients[unit] = np.array(
+            [
+                _newton(evidence[orders == order].astype(float), found[orders == order], start)
+                for order, start in enumerate(priors)
+            ]
+        )
+    return ChanceModel(prior.systems, prior.trust, coefficients)
+
+
+def _examples(ballot: Ballot, unit: str, references: Sequence[Tokens]) -> tuple[np.ndarray, ...]:
+    """Each slot's evidence, its order, and whether a reference has it."""
+    tally = ballot.tally(unit)
+    found = np.zeros(len(tally.orders))
+    for reference in references:
+        found[filled_slots(tally.table, MAX_ORDERS[unit], ballot.symbols(unit, reference))] = 1
+    return tally.evidence, tally.orders, found
 
 
 def _logistic(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def _regress(evidence: np.ndarray, found: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Newton's method. It starts from zero, where it cannot overshoot."""
-    evidence = evidence.astype(float)
+def _newton(evidence: np.ndarray, found: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """It starts from zero, where the curvature is greatest, so that it does not overshoot."""
     coefficients = np.zeros(len(prior))
     for _ in range(NEWTON_STEPS):
         chance = _logistic(evidence @ coefficients)

@@ -11,7 +11,7 @@ import numpy as np
 from fairseq_plugins.combination import typography
 from fairseq_plugins.combination.method import DEFAULT_METHOD, Method, load_method
 from fairseq_plugins.combination.pool import Pool
-from fairseq_plugins.combination.trust import trust_by_score, untuned_trust
+from fairseq_plugins.combination.trust import trust_as_given, trust_by_score, trust_equally
 from fairseq_plugins.evaluation.metrics import References, make_metric
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.reranking.tuning import make_tuner, tune_decoder
@@ -68,8 +68,12 @@ class Combiner:
             combiner = cls(pool, method or DEFAULT_METHOD, options or {}, quotes)
             if system_weights is None and combiner.method.whole_lines:
                 system_weights = [1] * len(pool.systems)
-            trust = untuned_trust(pool, system_weights)
-            combiner.method.calibration = combiner.method.calibrate(trust, None)
+            trust = (
+                trust_equally(pool)
+                if system_weights is None
+                else trust_as_given(pool, system_weights)
+            )
+            combiner.method.calibrate(trust, None)
             combiner.weights = combiner.method.start_weights(trust)
             return combiner
         if system_weights is not None:
@@ -78,7 +82,10 @@ class Combiner:
         pool = pool.reordered(weights.system_order(pool.systems))
         options = {**settings["options"], **(options or {})}
         combiner = cls(pool, settings["method"], options, quotes or settings.get("quotes"))
-        combiner.method.calibration = settings.get("calibration")
+        try:
+            combiner.method.restore(settings.get("calibration"))
+        except InputError as error:
+            raise InputError(f"{weights.name}: {error}") from None
         combiner.weights = weights.vector(combiner.method.feature_names)
         return combiner
 
@@ -144,7 +151,6 @@ def tune_combination(
     kind = load_method(method)
     metric = make_metric(objective or kind.objective)
     tuner = tuner or kind.tuner
-    fitter = make_tuner(tuner, **(kind.tuner_options if tuner == kind.tuner else {}))
     if not any(map(any, pool.lines)) or not any(text.strip() for text in chain(*references)):
         raise InputError("there is nothing to tune on: the outputs or the references are empty")
     if not kind.whole_lines:
@@ -153,14 +159,18 @@ def tune_combination(
     combiner = Combiner(pool, method, options or {}, quotes)
     search = combiner.method
     tokenized = [[pool.tokenize(text) for text in texts] for texts in references]
-    search.calibration = search.calibrate(trust, tokenized)
+    calibration = search.calibrate(trust, tokenized)
+    start = search.start_weights(trust)
+    tuner_options = dict(kind.tuner_options) if tuner == kind.tuner else {}
+    if tuner == "expected":
+        tuner_options["prior"] = start
     tuned = tune_decoder(
         lambda weights: combiner.decode(weights, kind.list_size),
         references,
         metric,
-        fitter,
+        make_tuner(tuner, **tuner_options),
         search.feature_names,
-        search.start_weights(trust),
+        start,
         kind.rounds if rounds is None else rounds,
     )
     settings = {
@@ -170,6 +180,6 @@ def tune_combination(
         "quotes": quotes,
         "objective": metric.name,
         "tuning_score": round(tuned.score, 4),
-        "calibration": search.calibration,
+        "calibration": calibration,
     }
     return Weights.from_vector(search.feature_names, tuned.weights, pool.systems, settings)

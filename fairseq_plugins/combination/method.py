@@ -48,8 +48,6 @@ class Method(ABC):
     whole_lines: ClassVar[bool] = False
 
     feature_names: list[str]
-    # JSON that the features depend on: made by `calibrate`, stored with the weights, put back here.
-    calibration: Any = None
 
     @abstractmethod
     def __init__(
@@ -58,8 +56,15 @@ class Method(ABC):
         """`sentences[i][s]` is system s's translation of sentence i. Any of them may be empty."""
 
     def calibrate(self, trust: np.ndarray, references: Sequence[Sequence[Tokens]] | None) -> Any:
-        """Learn whatever is not a weight of the linear model, from references if there are any."""
+        """Learn whatever is not a weight of the linear model, from references if there are any.
+
+        It is called before any search. The result is JSON, which is stored with the weights.
+        """
         return None
+
+    def restore(self, calibration: Any) -> None:
+        """Take the result of an earlier `calibrate`, in place of calibrating."""
+        return
 
     @abstractmethod
     def start_weights(self, trust: np.ndarray) -> np.ndarray:

@@ -110,8 +110,9 @@ class Pool:
     def write(self, index: int, tokens: Tokens, quotes: str | None = None) -> str:
         """A hypothesis for sentence `index` as raw text, by default with the systems' quotes."""
         cased = self._truecaser.recase(tokens, self._capitalized[index])
-        # What a system wrote whole keeps its spacing, which rules could only guess.
-        if cased in self._cased[index]:
+        # What a system wrote whole keeps its spacing, which rules could only guess. Not so with
+        # a lone quotation mark, which most detokenisers take for an opening one.
+        if cased.count('"') % 2 == 0 and cased in self._cased[index]:
             pairs = zip(self.lines[index], self._cased[index], strict=True)
             verbatim = Counter(line for line, own in pairs if own == cased)
             line = typography.plain_quotes(max(sorted(verbatim), key=verbatim.__getitem__))

@@ -9,7 +9,15 @@ import numba
 import numpy as np
 
 from fairseq_plugins.combination.guards import Guards, count_faults
-from fairseq_plugins.combination.ngram_votes import FIRST_SLOT, SLOTS, SUFFIX, advance
+from fairseq_plugins.combination.ngram_votes import (
+    FIRST_SLOT,
+    ORDER,
+    SLOTS,
+    SUFFIX,
+    NgramVotes,
+    advance,
+    filled_slots,
+)
 
 # Columns of a splice: hypothesis[START:STOP] gives way to inputs[DONOR_START:DONOR_STOP].
 START, STOP, DONOR_START, DONOR_STOP = range(4)
@@ -20,25 +28,15 @@ MIN_GAIN = 1e-7
 class Channel(NamedTuple):
     """The worth of a hypothesis when it is read as words, or as characters."""
 
-    buckets: np.ndarray
-    grams: np.ndarray
+    table: NgramVotes
     max_order: int
-    values: np.ndarray  # [slots]
+    chances: np.ndarray  # [slots]
+    values: np.ndarray  # [slots] The chances, times the weight of their order.
     spellings: np.ndarray  # The symbols of every token in the vocabulary, one after another.
     spelling_starts: np.ndarray  # [vocabulary + 1]
-    symbol_value: float
     usual_length: float
-    deviation_value: float  # The worth of the squared distance from the usual length.
-
-
-class Reading(NamedTuple):
-    """A hypothesis as one channel sees it."""
-
-    symbols: np.ndarray
-    states: np.ndarray  # [symbols + 1] The automaton's state before each symbol.
-    offsets: np.ndarray  # [tokens + 1] Where each token's symbols start.
-    used: np.ndarray  # [grams] How often each n-gram occurs.
-    scratch: np.ndarray
+    length_weight: float
+    deviation_weight: float
 
 
 @numba.njit(cache=True, nogil=True)
@@ -52,6 +50,22 @@ def spell(spellings: np.ndarray, starts: np.ndarray, tokens: np.ndarray) -> tupl
         for step in range(starts[token + 1] - starts[token]):
             symbols[offsets[position] + step] = spellings[starts[token] + step]
     return symbols, offsets
+
+
+@numba.njit(cache=True, nogil=True)
+def measure(channel: Channel, tokens: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For hypotheses laid end to end: expected matches by order, length and squared deviation."""
+    table = channel.table
+    features = np.zeros((len(ends), channel.max_order + 2))
+    start = 0
+    for row, end in enumerate(ends):
+        symbols = spell(channel.spellings, channel.spelling_starts, tokens[start:end])[0]
+        for slot in filled_slots(table, channel.max_order, symbols):
+            features[row, table.grams[table.slot_grams[slot], ORDER] - 1] += channel.chances[slot]
+        features[row, -2] = len(symbols)
+        features[row, -1] = (len(symbols) - channel.usual_length) ** 2 / channel.usual_length
+        start = end
+    return features
 
 
 @numba.njit(cache=True, nogil=True)
@@ -75,8 +89,8 @@ def _add_gains(
 ) -> None:
     """Add what each splice, made alone, would gain in this channel."""
     buckets, grams, values, order = (
-        channel.buckets,
-        channel.grams,
+        channel.table.buckets,
+        channel.table.grams,
         channel.values,
         channel.max_order,
     )
@@ -96,7 +110,8 @@ def _add_gains(
         size = donor_offsets[splices[index, DONOR_STOP]] - first
         reach = min(order - 1, len(symbols) - stop)  # The n-grams that end this far on change too.
         growth = size - (stop - start)
-        gain = growth * (channel.symbol_value + channel.deviation_value * (2 * excess + growth))
+        deviation = growth * (2 * excess + growth) / channel.usual_length
+        gain = channel.length_weight * growth + channel.deviation_weight * deviation
         for position in range(start, stop + reach):
             gain += _tally(grams, values, used, states[position + 1], -1)
         state = states[start]

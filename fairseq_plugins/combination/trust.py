@@ -1,6 +1,8 @@
 """How far to trust each system before any tuning: shares that sum to 1."""
 
+import logging
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,30 +10,60 @@ from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.evaluation.metrics import References, make_metric
 from fairseq_plugins.text.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 BLEU_PER_E_FOLD = 5.0
 MIN_SHARE = 1e-4
-SAMPLE_SIZE = 500
+SAMPLE_SIZE = 2_000
+# Independent systems share about half of their word pairs, which to this power is next to nothing.
+DUPLICATE_POWER = 6
+UNRELATED = 0.02
 
 
-def normalize_trust(weights: Sequence[float] | np.ndarray) -> np.ndarray:
-    shares = np.array(weights, dtype=float)
-    if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.max() > 0):
+def trust_as_given(pool: Pool, weights: Sequence[float]) -> np.ndarray:
+    if len(weights) != len(pool.systems):
+        raise InputError(f"there are {len(weights)} weights for {len(pool.systems)} systems")
+    if not (np.isfinite(weights).all() and min(weights) >= 0 and max(weights) > 0):
         raise InputError("system weights must be finite, not negative, and not all zero")
-    shares = np.maximum(shares / shares.max(), MIN_SHARE)
-    return shares / shares.sum()
+    return _shares(np.array(weights, dtype=float))
+
+
+def trust_equally(pool: Pool) -> np.ndarray:
+    """Equal shares, except that near-duplicates split one between them."""
+    return _shares(1 / _copies(pool))
 
 
 def trust_by_score(pool: Pool, references: References) -> np.ndarray:
     bleu = make_metric("bleu")
-    scores = np.array(
-        [bleu.corpus_score(lines, references) for lines in zip(*pool.lines, strict=True)]
+    outputs = zip(*pool.lines, strict=True)
+    scores = np.array([bleu.corpus_score(lines, references) for lines in outputs])
+    return _shares(np.exp(scores / BLEU_PER_E_FOLD) / _copies(pool))
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    shares = np.maximum(weights / weights.max(), MIN_SHARE)
+    return shares / shares.sum()
+
+
+def _copies(pool: Pool) -> np.ndarray:
+    """How many times each system is in the pool: 1, and up to 1 more for each that is like it."""
+    sample = pool.lines[:: len(pool.lines) // SAMPLE_SIZE + 1]
+    pairs = [
+        {
+            hash((i, pair))
+            for i, row in enumerate(sample)
+            for pair in pairwise(["", *row[s].split()])
+        }
+        for s in range(len(pool.systems))
+    ]
+    likeness = np.array(
+        [[(2 * len(a & b) + 1) / (len(a) + len(b) + 1) for b in pairs] for a in pairs]
     )
-    return normalize_trust(np.exp(scores / BLEU_PER_E_FOLD))
-
-
-def untuned_trust(pool: Pool, system_weights: Sequence[float] | None) -> np.ndarray:
-    if system_weights is None:
-        return normalize_trust(np.ones(len(pool.systems)))
-    if len(system_weights) != len(pool.systems):
-        raise InputError(f"there are {len(system_weights)} weights for {len(pool.systems)} systems")
-    return normalize_trust(system_weights)
+    for system, nearest in zip(pool.systems, np.sort(likeness)[:, -2], strict=True):
+        if nearest < UNRELATED:
+            logger.warning(
+                "%s has almost nothing in common with the other systems; "
+                "is it the same text, with its lines in the same order?",
+                system,
+            )
+    return (likeness**DUPLICATE_POWER).sum(axis=1)
