@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -33,7 +33,9 @@ class Metric(ABC):
         if any(isinstance(group, str) or not len(group) for group in references):
             raise InputError("each hypothesis needs a list of one or more references")
         self.check_lengths(hypotheses, "hypotheses")
-        self.check_lengths((text for group in references for text in group), "references")
+        if self.max_words is not None:
+            for stream in zip_longest(*references, fillvalue=""):
+                self.check_lengths(stream, "references")
         if not len(hypotheses):
             return np.zeros((0, self.width))
         return self._statistics(hypotheses, references).astype(float, copy=False)
@@ -53,9 +55,13 @@ class Metric(ABC):
 
     def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
         """Sentence scores: [i, j] has candidate i as hypothesis and candidate j as reference."""
+        self.check_lengths(candidates, "candidates")
+        return self._pairwise(candidates) if len(candidates) else np.zeros((0, 0))
+
+    def _pairwise(self, candidates: Sequence[str]) -> np.ndarray:
         size = len(candidates)
         hypotheses = [text for text in candidates for _ in range(size)]
-        statistics = self.statistics(hypotheses, [(text,) for text in candidates] * size)
+        statistics = self._statistics(hypotheses, [(text,) for text in candidates] * size)
         return self.sentence_scores(statistics).reshape(size, size)
 
     def check_lengths(self, lines: Iterable[str], source: str) -> None:

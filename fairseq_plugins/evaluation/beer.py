@@ -48,8 +48,7 @@ class Beer(MeanMetric):
     def _pair_scores(self, hypotheses: list[str], references: list[str]) -> np.ndarray:
         return compare_in_batches(_beer, hypotheses, [(text,) for text in references])
 
-    def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
-        self.check_lengths(candidates, "candidates")
+    def _pairwise(self, candidates: Sequence[str]) -> np.ndarray:
         return _beer(AllPairs(candidates))
 
 

@@ -9,6 +9,7 @@ from fairseq_plugins.evaluation.base import Metric, References, ratio
 from fairseq_plugins.evaluation.ngrams import AllPairs, Comparison, Sequences, compare_in_batches
 
 ORDERS = 4
+CHARACTERS_PER_TOKEN = 5
 _ENTITIES = {"&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _STOPS_BEFORE_DIGIT = re.compile(r"[.,](?<![.,]{2})[.,]*(?=[0-9])")
 # ASCII punctuation but the apostrophe; a hyphen only after a digit; no stop or comma before one.
@@ -40,7 +41,7 @@ class Bleu(Metric):
     width = 2 + 2 * ORDERS
 
     def _statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
-        return compare_in_batches(_count, hypotheses, references)
+        return compare_in_batches(_count, hypotheses, references, CHARACTERS_PER_TOKEN)
 
     def score(self, totals: np.ndarray) -> np.ndarray:
         return _bleu(totals, effective_order=False)
@@ -48,7 +49,7 @@ class Bleu(Metric):
     def sentence_scores(self, statistics: np.ndarray) -> np.ndarray:
         return _bleu(statistics, effective_order=True)
 
-    def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
+    def _pairwise(self, candidates: Sequence[str]) -> np.ndarray:
         return self.sentence_scores(_count(AllPairs(candidates)))
 
 

@@ -26,7 +26,7 @@ class Chrf(BestReferenceMetric):
         counts = _by_kind(totals)
         return self._average(counts, (counts[0] > 0) & (counts[1] > 0))
 
-    def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
+    def _pairwise(self, candidates: Sequence[str]) -> np.ndarray:
         """Every order that the reference has counts here, also if the hypothesis is too short.
 
         Skipping such orders, as `score` does, makes a lone full stop the best of short candidates.

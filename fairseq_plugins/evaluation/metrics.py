@@ -78,8 +78,8 @@ class WeightedSum(Metric):
         parts = self._split(statistics)
         return np.sum([w * metric.sentence_scores(part) for w, metric, part in parts], axis=0)
 
-    def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
-        return np.sum([w * metric.pairwise(candidates) for w, metric in self.terms], axis=0)
+    def _pairwise(self, candidates: Sequence[str]) -> np.ndarray:
+        return np.sum([w * metric._pairwise(candidates) for w, metric in self.terms], axis=0)
 
     def _split(self, statistics: np.ndarray) -> Iterator[tuple[float, Metric, np.ndarray]]:
         start = 0

@@ -12,7 +12,7 @@ import numpy as np
 
 from fairseq_plugins.evaluation.base import References, ranks_within, starts_of
 
-BATCH_CHARACTERS = 1 << 16  # small enough for the processor's cache
+BATCH_SYMBOLS = 1 << 14  # Larger arrays leave the processor's cache and the allocator's heap.
 CODE_POINT_BITS = 21
 GOLDEN_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -140,7 +140,10 @@ class AllPairs:
 
 
 def compare_in_batches(
-    compare: Callable[[Comparison], np.ndarray], hypotheses: Sequence[str], references: References
+    compare: Callable[[Comparison], np.ndarray],
+    hypotheses: Sequence[str],
+    references: References,
+    characters_per_symbol: int = 1,
 ) -> np.ndarray:
     """The rows of `compare` for all hypotheses; those with the same references go together."""
     numbers: dict[tuple[str, ...], int] = {}
@@ -149,7 +152,7 @@ def compare_in_batches(
     order = np.argsort(groups, kind="stable")
     reference_lengths = np.array([sum(map(len, group)) for group in distinct])
     costs = np.maximum(_lengths(hypotheses), reference_lengths[groups])[order]
-    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // BATCH_CHARACTERS)) + 1
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // (BATCH_SYMBOLS * characters_per_symbol))) + 1
     rows = []
     for start, end in pairwise([0, *cuts, len(order)]):
         batch = order[start:end]
