@@ -11,9 +11,16 @@ from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.reranking.nbest import FORMATS, format_nbest, read_nbest
 from fairseq_plugins.reranking.tuning import TUNERS
 from fairseq_plugins.reranking.weights import Weights
+from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import STDIN, print_lines, read_parallel
 
 logger = logging.getLogger(__name__)
+
+UNTUNED_NOTE = (
+    "Combining untuned, which may lose to a system that is well ahead of the rest. "
+    "`morphmt combine tune` on a few hundred sentences with references learns which systems to "
+    "trust, the right length and the quotation marks; on WMT data that adds about 1 BLEU."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_pool_arguments(command)
     _add_method_arguments(command)
     command.add_argument(
-        "--ref", required=True, action="append", help="a reference file; may be repeated"
+        "--ref", nargs="+", action="extend", required=True, help="one or more reference files"
     )
     command.add_argument("--out", required=True, metavar="WEIGHTS", help="the JSON file to write")
     command.add_argument("--objective", help="a metric or a sum, such as 8*bleu-ter")
@@ -114,9 +121,13 @@ def _add_nbest_arguments(parser: argparse.ArgumentParser) -> None:
         return int(text)
 
     parser.add_argument("--nbest", type=size, metavar="N", help="write the N best, with features")
-    parser.add_argument(
-        "--format", choices=FORMATS, default=FORMATS[0], help="of --nbest (default: %(default)s)"
-    )
+    parser.add_argument("--format", choices=FORMATS, help="of the n-best lists (default: moses)")
+
+
+def _style(args: argparse.Namespace) -> str:
+    if args.format and not args.nbest:
+        raise InputError("--format needs --nbest")
+    return args.format or "moses"
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
@@ -141,6 +152,7 @@ def tune(args: argparse.Namespace) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    style = _style(args)
     pool = Pool.read(args.systems, args.lang, args.names)
     if args.add_combination is not None:
         first = Weights.load(args.add_combination) if args.add_combination else None
@@ -152,16 +164,16 @@ def run(args: argparse.Namespace) -> None:
     if weights is None:
         logger.info(UNTUNED_NOTE)
     if args.nbest:
-        print_lines(format_nbest(combiner.nbest(args.nbest), args.format))
+        print_lines(format_nbest(combiner.nbest(args.nbest), style))
     else:
         print_lines(combiner.translations())
 
 
 def select(args: argparse.Namespace) -> None:
-    metric = make_metric(args.metric)
+    metric, style = make_metric(args.metric), _style(args)
     lists = (rank_by_consensus(found, metric, args.scale) for found in read_nbest(args.lists))
     if args.nbest:
-        print_lines(format_nbest((ranked[: args.nbest] for ranked in lists), args.format))
+        print_lines(format_nbest((ranked[: args.nbest] for ranked in lists), style))
     else:
         print_lines(ranked[0].text for ranked in lists)
 
@@ -171,6 +183,3 @@ def draw(args: argparse.Namespace) -> None:
     weights = Weights.load(args.weights) if args.weights else None
     combiner = Combiner.make(pool, weights, "confusion", system_weights=args.system_weights)
     print_lines([combiner.draw(args.line)])
-
-
-UNTUNED_NOTE = "No --weights: combining untuned."

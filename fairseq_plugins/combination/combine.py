@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_plugins.combination import typography
-from fairseq_plugins.combination.method import DEFAULT_METHOD, Method, load_method
+from fairseq_plugins.combination.method import DEFAULT_METHOD, Method, Tokens, load_method
 from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.combination.trust import trust_as_given, trust_by_score, trust_equally
 from fairseq_plugins.evaluation.metrics import References, make_metric
@@ -32,22 +32,23 @@ class Combiner:
 
     def __init__(self, pool: Pool, method: str, options: Mapping[str, Any], quotes: str | None):
         kind = load_method(method)
-        if foreign := options.keys() - {field.name for field in fields(kind.Options)}:
-            raise InputError(f"the method {method} has no option {', '.join(sorted(foreign))}")
+        types: dict[str, Any] = {field.name: field.type for field in fields(kind.Options)}
+        for option, value in options.items():
+            if option not in types:
+                raise InputError(f"the method {method} has no option {option}")
+            if not isinstance(value, types[option]):
+                raise InputError(f"the option {option} cannot be {value!r}")
         if quotes is not None and len(quotes) != 2:
             raise InputError(
                 f"give an opening and a closing quotation mark, as in „“, not {quotes}"
             )
         if quotes and kind.whole_lines:
             raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
-        self.pool, self.name, self.options, self.quotes = (
-            pool,
-            method,
-            kind.Options(**options),
-            quotes,
-        )
-        lines = [[(line,) if line else () for line in row] for row in pool.lines]
-        sentences = lines if kind.whole_lines else pool.sentences
+        self.pool, self.options, self.quotes = pool, kind.Options(**options), quotes
+        if kind.whole_lines:
+            sentences: Sequence[Sequence[Tokens]] = [[(x,) for x in row] for row in pool.lines]
+        else:
+            sentences = pool.sentences
         self.method: Method = kind(sentences, pool.systems, pool.lang, self.options)
 
     @classmethod
@@ -151,6 +152,8 @@ def tune_combination(
     kind = load_method(method)
     metric = make_metric(objective or kind.objective)
     tuner = tuner or kind.tuner
+    if rounds is not None and rounds < 0:
+        raise InputError(f"the number of rounds cannot be {rounds}")
     if not any(map(any, pool.lines)) or not any(text.strip() for text in chain(*references)):
         raise InputError("there is nothing to tune on: the outputs or the references are empty")
     if not kind.whole_lines:
@@ -172,6 +175,12 @@ def tune_combination(
         search.feature_names,
         start,
         kind.rounds if rounds is None else rounds,
+    )
+    outputs = zip(pool.systems, zip(*pool.lines, strict=True), strict=True)
+    singles = [(metric.corpus_score(lines, references), system) for system, lines in outputs]
+    logger.info(
+        "%s on the tuning set: %.2f combined, %.2f for the best system, %s",
+        *(metric.name, tuned.score, *(max if metric.higher_is_better else min)(singles)),
     )
     settings = {
         "method": method,

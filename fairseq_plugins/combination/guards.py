@@ -45,14 +45,19 @@ def make_guards(
     size = FIRST_STEM + len(place_of)
     profiles = np.array([_profile(kinds, places, size, tokens) for tokens in inputs])
 
-    ranking = profiles.argsort(axis=0)
-    middle = (trust[ranking].cumsum(axis=0) < 0.5 - 1e-9).sum(axis=0)
-    usual = np.sort(profiles, axis=0)[middle, np.arange(size)]
-    least, most = np.zeros_like(usual), profiles.max(axis=0)
-    most[:NUMBERS] = usual[:NUMBERS]
+    ascending = np.sort(profiles, axis=0)
+    trust_up_to = trust[profiles.argsort(axis=0)].cumsum(axis=0)
+    quartile, median = (
+        ascending[(trust_up_to < share - 1e-9).sum(axis=0), np.arange(size)]
+        for share in (0.25, 0.5)
+    )
+    least, most = np.zeros_like(median), ascending[-1]
+    most[:NUMBERS] = quartile[:NUMBERS]
+    # Numbers are lost more often than invented, so half of the systems suffice to keep one.
+    kept = np.maximum(median, 2 * (profiles > 0).sum(axis=0) >= len(inputs))
     numbers = places[kinds == NUMBER]
-    least[numbers], most[numbers] = usual[numbers], np.maximum(usual[numbers], 1)
-    least[NUMBERS], least[LENGTH] = usual[NUMBERS], profiles[:, LENGTH].min()
+    least[numbers], most[numbers] = kept[numbers], np.maximum(median[numbers], 1)
+    least[NUMBERS], least[LENGTH] = median[NUMBERS], profiles[:, LENGTH].min()
     return Guards(kinds, places, least, most)
 
 

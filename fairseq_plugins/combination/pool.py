@@ -17,6 +17,8 @@ MAX_SYSTEMS = 100
 MAX_TOKENS = 1_000
 MAX_CHARACTERS = 10_000
 
+_CASER = FirstWordTruecaser(())  # Restoring a capital needs no lexicon.
+
 
 def system_names(paths: Sequence[str | Path], names: Sequence[str] | None = None) -> list[str]:
     """Name each file by what sets its path apart, so that names carry over from dev to test.
@@ -32,6 +34,10 @@ def system_names(paths: Sequence[str | Path], names: Sequence[str] | None = None
         while all(len(path) > 2 and path[end] == pieces[0][end] for path in pieces) and pieces:
             pieces = [path[rest] for path in pieces]
     return ["".join(path) for path in pieces]
+
+
+def _mostly_capitalized(lines: Sequence[str]) -> bool:
+    return 2 * sum(map(starts_in_lower_case, lines)) <= sum(map(bool, lines))
 
 
 class Pool:
@@ -63,19 +69,18 @@ class Pool:
             raise InputError(
                 f"line {number}: {len(row)} translations by {len(self.systems)} systems"
             )
-        lines = []
-        for system, raw in zip(self.systems, row, strict=True):
-            line = typography.unescape(raw)
+        lines = [typography.unescape(line) for line in row]
+        for system, line in enumerate(lines):
             if len(line) > MAX_CHARACTERS or (
-                len(line) > MAX_TOKENS and len(self._tokenizer.tokenize(line)) > MAX_TOKENS
+                len(line) > MAX_TOKENS and len(self._split(line)) > MAX_TOKENS
             ):
                 raise InputError(
-                    f"{system}, line {number}: more than {MAX_TOKENS:,} tokens or "
+                    f"{self.systems[system]}, line {number}: more than {MAX_TOKENS:,} tokens or "
                     f"{MAX_CHARACTERS:,} characters; put one sentence on each line"
                 )
             if typography.looks_tokenized(line):
-                line = self._tokenizer.detokenize(self._tokenizer.tokenize(line))
-            lines.append(line)
+                tokens = _CASER.recase(self._tokenizer.tokenize(line), _mostly_capitalized(lines))
+                lines[system] = self._tokenizer.detokenize(tokens)
         return lines
 
     @cached_property
@@ -98,7 +103,7 @@ class Pool:
 
     @cached_property
     def _capitalized(self) -> list[bool]:
-        return [2 * sum(map(starts_in_lower_case, r)) <= sum(map(bool, r)) for r in self.lines]
+        return [_mostly_capitalized(row) for row in self.lines]
 
     def _split(self, line: str) -> list[str]:
         return self._tokenizer.tokenize(typography.plain_quotes(line))
@@ -109,7 +114,7 @@ class Pool:
 
     def write(self, index: int, tokens: Tokens, quotes: str | None = None) -> str:
         """A hypothesis for sentence `index` as raw text, by default with the systems' quotes."""
-        cased = self._truecaser.recase(tokens, self._capitalized[index])
+        cased = _CASER.recase(tokens, self._capitalized[index])
         # What a system wrote whole keeps its spacing, which rules could only guess. Not so with
         # a lone quotation mark, which most detokenisers take for an opening one.
         if cased.count('"') % 2 == 0 and cased in self._cased[index]:

@@ -1,6 +1,7 @@
 """Hill climbing on one sentence, by replacing spans of a hypothesis with spans of the inputs.
 
-Hypotheses are arrays of token ids that begin and end with the boundary token.
+Hypotheses are arrays of token ids that begin and end with the boundary token. A splice lies
+between two tokens that its input has too, so every pair of neighbours is one that a system wrote.
 """
 
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from fairseq_plugins.combination.ngram_votes import (
 
 # Columns of a splice: hypothesis[START:STOP] gives way to inputs[DONOR_START:DONOR_STOP].
 START, STOP, DONOR_START, DONOR_STOP = range(4)
+MAX_DIFFERENCES = 3
 FAULT_COST = 1e6
 MIN_GAIN = 1e-7
 
@@ -127,70 +129,49 @@ def _add_gains(
 
 
 @numba.njit(cache=True, nogil=True)
-def _align(tokens: np.ndarray, donor: np.ndarray, stems: np.ndarray) -> np.ndarray:
-    """The nodes (i, j) of a cheapest edit path, each with the kind of step that leaves it.
-
-    The kind is 2 for equal tokens, 1 for equal stems, and 0 for anything else.
-    """
-    rows, columns = len(tokens), len(donor)
-    rewards = np.array([1, 4, 6])
-    best = np.zeros((rows + 1, columns + 1), np.int32)
-    for i in range(rows - 1, -1, -1):
-        for j in range(columns - 1, -1, -1):
-            kind = int(tokens[i] == donor[j]) + int(stems[tokens[i]] == stems[donor[j]])
-            best[i, j] = max(best[i + 1, j], best[i, j + 1], best[i + 1, j + 1] + rewards[kind])
-    path = np.zeros((rows + columns + 1, 3), np.int64)
-    i = j = size = 0
-    while i < rows or j < columns:
-        path[size, 0], path[size, 1] = i, j
-        kind = 0
-        if i < rows and j < columns:
-            kind = int(tokens[i] == donor[j]) + int(stems[tokens[i]] == stems[donor[j]])
-        if i < rows and j < columns and best[i, j] == best[i + 1, j + 1] + rewards[kind]:
-            path[size, 2] = kind
-            i, j = i + 1, j + 1
-        elif j == columns or (i < rows and best[i, j] == best[i + 1, j]):
-            i += 1
-        else:
-            j += 1
-        size += 1
-    path[size, 0], path[size, 1] = i, j
-    return path[: size + 1]
+def _differences(tokens: np.ndarray, donor: np.ndarray) -> np.ndarray:
+    """The gaps in a longest common subsequence, as splices. The boundaries always match."""
+    rows, columns = len(tokens) - 1, len(donor) - 1
+    common = np.zeros((rows + 1, columns + 1), np.int32)
+    for i in range(rows - 1, 0, -1):
+        for j in range(columns - 1, 0, -1):
+            skipping = max(common[i + 1, j], common[i, j + 1])
+            common[i, j] = common[i + 1, j + 1] + 1 if tokens[i] == donor[j] else skipping
+    gaps = np.empty((rows, 4), np.int64)
+    size, i, j = 0, 1, 1
+    while i <= rows:
+        gaps[size, START], gaps[size, DONOR_START] = i, j
+        while tokens[i] != donor[j]:
+            if j == columns or (i < rows and common[i + 1, j] >= common[i, j + 1]):
+                i += 1
+            else:
+                j += 1
+        gaps[size, STOP], gaps[size, DONOR_STOP] = i, j
+        size += i > gaps[size, START] or j > gaps[size, DONOR_START]
+        i, j = i + 1, j + 1
+    return gaps[:size]
 
 
 @numba.njit(cache=True, nogil=True)
-def _propose(
-    tokens: np.ndarray, inputs: np.ndarray, ends: np.ndarray, stems: np.ndarray, knobs: np.ndarray
-) -> np.ndarray:
-    anchor, max_cuts = knobs[0], knobs[1]
-    splices = np.empty(((len(inputs) + len(tokens) * len(ends)) * max_cuts, 4), np.int64)
+def _propose(tokens: np.ndarray, inputs: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Every distinct splice that takes one difference from an input, or a few in a row."""
+    splices = np.empty((len(tokens) * len(ends) * MAX_DIFFERENCES, 4), np.int64)
     seen = {0}
     size = begin = 0
     for end in ends:
-        path = _align(tokens[1:-1], inputs[begin + 1 : end - 1], stems)
-        last = len(path) - 1
-        for left in range(last):
-            if path[left, 2] == 2 or (left and max(path[left - 1, 2], path[left, 2]) < anchor):
-                continue
-            cuts = 0
-            for right in range(left + 1, last + 1):
-                if path[right - 1, 2] == 2 or (
-                    right < last and max(path[right - 1, 2], path[right, 2]) < anchor
-                ):
-                    continue
-                start, stop = path[left, 0] + 1, path[right, 0] + 1
-                first, after = begin + path[left, 1] + 1, begin + path[right, 1] + 1
+        gaps = _differences(tokens, inputs[begin:end])
+        for left in range(len(gaps)):
+            for right in range(left, min(left + MAX_DIFFERENCES, len(gaps))):
+                start, stop = gaps[left, START], gaps[right, STOP]
+                first, after = begin + gaps[left, DONOR_START], begin + gaps[right, DONOR_STOP]
                 key = start * len(tokens) + stop
                 for position in range(first, after):
-                    key = key * 1_000_003 + inputs[position] + 0x9E3779B97F4A7C1
+                    key = key * 0x9E3779B97F4A7C1 + inputs[position]
                 if key not in seen:
                     seen.add(key)
                     splices[size, START], splices[size, STOP] = start, stop
                     splices[size, DONOR_START], splices[size, DONOR_STOP] = first, after
                     size += 1
-                cuts += 1
-                if cuts == max_cuts:
-                    break
         begin = end
     return splices[:size]
 
@@ -209,14 +190,14 @@ def _gains(
     tokens: np.ndarray,
     inputs: np.ndarray,
     splices: np.ndarray,
-    floor: float,
 ) -> np.ndarray:
+    """What each splice would gain. Any that could be chosen also pays for the faults it adds."""
     gains = np.zeros(len(splices))
     _add_gains(words, tokens, inputs, splices, gains)
     _add_gains(characters, tokens, inputs, splices, gains)
     faults = count_faults(guards, tokens)
     for index in range(len(splices)):
-        if faults or gains[index] > floor:
+        if faults or gains[index] > MIN_GAIN:
             mended = faults - count_faults(guards, spliced(tokens, inputs, splices[index]))
             gains[index] += FAULT_COST * mended
     return gains
@@ -230,12 +211,11 @@ def climb(
     tokens: np.ndarray,
     inputs: np.ndarray,
     ends: np.ndarray,
-    knobs: np.ndarray,
 ) -> tuple:
     """Splice until nothing gains. Returns the summit, the splices open to it, and their gains."""
     while True:
-        splices = _propose(tokens, inputs, ends, guards.places, knobs)
-        gains = _gains(words, characters, guards, tokens, inputs, splices, MIN_GAIN)
+        splices = _propose(tokens, inputs, ends)
+        gains = _gains(words, characters, guards, tokens, inputs, splices)
         moved = False
         # One costly round of proposals pays for all the splices that keep clear of each other.
         while len(gains):
@@ -254,6 +234,6 @@ def climb(
                         splices[size, column] = splices[index, column] + shift
                     size += 1
             splices = splices[:size]
-            gains = _gains(words, characters, guards, tokens, inputs, splices, MIN_GAIN)
+            gains = _gains(words, characters, guards, tokens, inputs, splices)
         if not moved:
             return tokens, splices, gains

@@ -13,6 +13,7 @@ from fairseq_plugins.text.errors import InputError
 logger = logging.getLogger(__name__)
 
 BLEU_PER_E_FOLD = 5.0
+HALF_BELIEF_SENTENCES = 30  # Scores on so few sentences are half noise.
 MIN_SHARE = 1e-4
 SAMPLE_SIZE = 2_000
 # Independent systems share about half of their word pairs, which to this power is next to nothing.
@@ -37,7 +38,8 @@ def trust_by_score(pool: Pool, references: References) -> np.ndarray:
     bleu = make_metric("bleu")
     outputs = zip(*pool.lines, strict=True)
     scores = np.array([bleu.corpus_score(lines, references) for lines in outputs])
-    return _shares(np.exp(scores / BLEU_PER_E_FOLD) / _copies(pool))
+    belief = len(references) / (len(references) + HALF_BELIEF_SENTENCES)
+    return _shares(np.exp(belief * scores / BLEU_PER_E_FOLD) / _copies(pool))
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:

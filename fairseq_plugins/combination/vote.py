@@ -1,6 +1,6 @@
 """The default method: splice the inputs into the text that a reference is likeliest to match."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,8 @@ from fairseq_plugins.combination.chances import ChanceModel, chances, fit_chance
 from fairseq_plugins.combination.guards import count_faults, make_guards
 from fairseq_plugins.combination.method import Candidates, Method, NoOptions, Tokens
 from fairseq_plugins.combination.splicing import Channel, climb, measure, spliced
+from fairseq_plugins.reranking.weights import model_scores
 
-STARTS = 1
-KNOBS = np.array([2, 3])
 # For each unit: the expected matches of each order, the length, and its squared deviation.
 START_WEIGHTS = {
     "word": (1.5, 5.0, 7.0, 10.0, -4.2, -5.0),
@@ -67,35 +66,37 @@ class VoteSearch(Method):
     def _search(self, ballot: Ballot, weights: np.ndarray, size: int) -> Candidates:
         parts = np.split(weights, [len(START_WEIGHTS["word"])])
         words, characters = (
-            _channel(ballot.tally(unit), self._model.coefficients[unit], part)
+            make_channel(ballot.tally(unit), self._model.coefficients[unit], part)
             for unit, part in zip(MAX_ORDERS, parts, strict=True)
         )
         translations = ballot.translations()
         guards = make_guards(ballot.vocabulary, translations, ballot.trust)
 
-        def rank(hypotheses: Iterable[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
-            """The distinct hypotheses that have fewest faults, best first, and their features."""
+        def rank(hypotheses: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+            """The distinct ones, best first; their features; and the rows with fewest faults."""
             distinct = list({tokens.tobytes(): tokens for tokens in hypotheses}.values())
             flat, ends = np.concatenate(distinct), np.cumsum([len(tokens) for tokens in distinct])
             features = np.hstack([measure(words, flat, ends), measure(characters, flat, ends)])
-            faults = np.array([count_faults(guards, tokens) for tokens in distinct])
-            order = np.argsort(-features @ weights, kind="stable")
-            order = order[faults[order] == faults.min()]
-            return [distinct[row] for row in order], features[order]
+            order = np.argsort(-model_scores(features, weights), kind="stable")
+            ranked = [distinct[row] for row in order]
+            faults = np.array([count_faults(guards, tokens) for tokens in ranked])
+            return ranked, features[order], np.flatnonzero(faults == faults.min())
 
-        starts = rank(translations)[0]
-        found = []
-        for start in starts[:STARTS]:
+        # The best input may have a fault that no splice mends, so the best sound one starts too.
+        found, _, sound = rank(translations)
+        for start in sorted({0, sound[0]}):
             summit, splices, gains = climb(
-                words, characters, guards, start, ballot.inputs, ballot.ends, KNOBS
+                words, characters, guards, found[start], ballot.inputs, ballot.ends
             )
             nearest = splices[np.argsort(-gains, kind="stable")[: size - 1]]
             found += [summit, *(spliced(summit, ballot.inputs, splice) for splice in nearest)]
-        found, features = rank(found + starts[: size - 1])
-        return Candidates([ballot.words(tokens) for tokens in found[:size]], features[:size])
+        found, features, sound = rank(found)
+        return Candidates(
+            [ballot.words(found[row]) for row in sound[:size]], features[sound[:size]]
+        )
 
 
-def _channel(tally: Tally, coefficients: np.ndarray, weights: np.ndarray) -> Channel:
+def make_channel(tally: Tally, coefficients: np.ndarray, weights: np.ndarray) -> Channel:
     chance = chances(tally, coefficients)
     return Channel(
         table=tally.table,
