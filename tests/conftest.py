@@ -36,3 +36,23 @@ def run():
 @pytest.fixture(scope="session")
 def morphmt(run):
     return lambda *arguments, **options: run("morphmt", *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def toy_data(tmp_path_factory):
+    from fairseq_plugins.corpus.toy import write_toy_corpus
+
+    folder = tmp_path_factory.mktemp("toy")
+    write_toy_corpus(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def quickstart(tmp_path_factory):
+    """The work folder of the quickstart, run as users run it. Other tests use its model."""
+    work = tmp_path_factory.mktemp("quick start")
+    script = Path(__file__).resolve().parents[1] / "recipes" / "quickstart" / "run.sh"
+    result = subprocess.run([script, "--work", work], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    (work / "printed.txt").write_text(result.stdout)
+    return work

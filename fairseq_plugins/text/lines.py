@@ -1,6 +1,7 @@
 """The one way in which lines of text are read."""
 
 import gzip
+import select
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -41,7 +42,7 @@ def _decode(raw: bytes, name: str, number: int) -> str:
         )
     try:
         # On every line, since files that were joined with `cat` keep their byte-order marks.
-        line = raw.decode("utf-8-sig")
+        line = raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         line = None
     # UTF-16 without a byte-order mark is valid UTF-8, but for its NULs.
@@ -51,6 +52,11 @@ def _decode(raw: bytes, name: str, number: int) -> str:
             "for example with iconv"
         )
     return line.rstrip("\r\n").replace("\r", " ")
+
+
+def stdin_has_more() -> bool:
+    """Whether standard input can be read without waiting for whoever writes it."""
+    return bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 def read_parallel(*paths: str | Path) -> Iterator[tuple[str, ...]]:

@@ -1,0 +1,55 @@
+"""fairseq's label-smoothed cross-entropy, with fewer passes over the vocabulary."""
+
+from typing import Any
+
+import torch
+from fairseq.criterions import register_criterion
+from fairseq.criterions.label_smoothed_cross_entropy import (
+    LabelSmoothedCrossEntropyCriterion,
+    LabelSmoothedCrossEntropyCriterionConfig,
+)
+from torch import Tensor
+from torch.nn.utils import parametrize
+
+from fairseq_plugins.models.cgru import ConditionalGRUModel
+
+
+class _SmoothedLoss(torch.autograd.Function):
+    """The summed loss and its unsmoothed part. The gradient is written over the probabilities."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Tensor, smoothing: float) -> tuple[Tensor, ...]:
+        log_probs = logits.log_softmax(-1, dtype=torch.float32)
+        ctx.spread = smoothing / (logits.size(-1) - 1)
+        ctx.peak = 1 - smoothing - ctx.spread
+        ctx.log_probs, ctx.targets = log_probs, targets[:, None]
+        nll = -log_probs.gather(1, ctx.targets).sum()
+        ctx.mark_non_differentiable(nll)
+        return ctx.peak * nll - ctx.spread * log_probs.sum(), nll
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor, None, None]:
+        gradient = ctx.log_probs.exp_().sub_(ctx.spread)
+        del ctx.log_probs
+        gradient.scatter_add_(1, ctx.targets, gradient.new_full(ctx.targets.shape, -ctx.peak))
+        return gradient.mul_(scale), None, None
+
+
+@register_criterion("morph_cross_entropy", dataclass=LabelSmoothedCrossEntropyCriterionConfig)
+class SmoothedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        stock_options = not reduce or self.ignore_prefix_size or self.report_accuracy
+        if stock_options or not isinstance(model, ConditionalGRUModel):
+            return super().forward(model, sample, reduce)
+        targets = sample["target"].flatten()
+        real = (targets != self.padding_idx).nonzero().squeeze(1)
+        with parametrize.cached():  # Tied embeddings are then put together only once.
+            features, _ = model.extract_features(**sample["net_input"])
+            logits = model.output_layer(features.flatten(0, 1).index_select(0, real))
+        loss, nll = _SmoothedLoss.apply(logits, targets[real], self.eps)
+        sentences, tokens = len(sample["target"]), sample["ntokens"]
+        sample_size = sentences if self.sentence_avg else tokens
+        log = {"loss": loss.detach(), "nll_loss": nll, "ntokens": tokens, "nsentences": sentences}
+        return loss, sample_size, log | {"sample_size": sample_size}

@@ -1,0 +1,175 @@
+"""Batched beam search. No sentence's result depends on its neighbours.
+
+As in Nematus and Marian, a finished hypothesis keeps its place in the beam, so the beam narrows
+until it is empty. Only live hypotheses are rows of the model's state.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.models.codec import EOS, PAD, UNK
+from fairseq_plugins.text.errors import InputError
+
+MAX_BEAM = 1000
+_GROUP_SIZE = 32
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    """Lengths count tokens without the end symbol."""
+
+    beam: int = 5
+    nbest: int = 1  # widens the beam if it is larger
+    length_penalty: float = 1.0  # hypotheses rank by log-probability / (length + 1) ** this
+    min_length: int = 1
+    max_length_ratio: float = 3.0  # the limit is this times the source length, plus the next
+    max_length_extra: int = 10
+    unk_penalty: float = 0.0
+    attention: bool = False
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.beam <= MAX_BEAM and 1 <= self.nbest <= MAX_BEAM):
+            raise InputError(f"beam and n-best size must be between 1 and {MAX_BEAM}")
+        if min(self.min_length, self.max_length_ratio, self.max_length_extra) < 0:
+            raise InputError("length limits must not be negative")
+
+    @property
+    def width(self) -> int:
+        return max(self.beam, self.nbest)
+
+    def normalise(self, log_probability: float, tokens: int) -> float:
+        return log_probability / tokens**self.length_penalty
+
+
+class Path(NamedTuple):
+    """A translation in tokens, the last of which is the end symbol."""
+
+    tokens: list[int]
+    log_probs: list[float]
+    attention: Tensor | None  # [tokens, source tokens]
+
+    def alignment(self) -> list[tuple[int, int]]:
+        """Each target position after the source position that it attends to most.
+
+        The end symbols take no part.
+        """
+        if self.attention is None or self.attention.size(1) == 1:
+            return []
+        sources = self.attention[:-1, :-1].argmax(1).tolist()
+        return [(source, target) for target, source in enumerate(sources)]
+
+
+class _Choices(NamedTuple):
+    """The extensions that one step chose."""
+
+    parents: np.ndarray  # each one's index among the choices of the step before
+    tokens: np.ndarray
+    log_probs: np.ndarray
+    attention: Tensor | None
+
+
+@torch.inference_mode()
+def beam_search(
+    ensemble: Ensemble, sources: Sequence[Tensor], config: SearchConfig
+) -> list[list[Path]]:
+    """The best paths of each sentence, best first, given each member's padded sources."""
+    lengths = (sources[0] != PAD).sum(1).cpu().numpy() - 1
+    limits = (config.max_length_ratio * lengths).astype(int) + config.max_length_extra
+    limits = np.minimum(np.maximum(limits, config.min_length), ensemble.max_target_length - 1)
+    limits[lengths == 0] = 0
+    free_places = np.full(len(lengths), config.width)
+    finished: list[list[tuple[float, int, int]]] = [[] for _ in lengths]
+    history: list[_Choices] = []
+
+    state = ensemble.start(sources)
+    sentences = live = np.arange(len(lengths))
+    totals, previous = np.zeros(len(lengths)), np.full(len(lengths), EOS)
+    for position in count():
+        log_probs, attention, state = ensemble.step(_tensor(previous, ensemble), state)
+        _restrict(log_probs, position >= limits[sentences], position < config.min_length, config)
+        rows, tokens, token_log_probs = _choose(log_probs, totals, sentences, free_places)
+        sentences, totals = sentences[rows], totals[rows] + token_log_probs
+        kept_attention = attention[rows] if config.attention and attention is not None else None
+        history.append(_Choices(live[rows], tokens, token_log_probs, kept_attention))
+
+        for choice in np.flatnonzero(tokens == EOS):
+            score = config.normalise(totals[choice], position + 1)
+            finished[sentences[choice]].append((-score, position, choice))
+            free_places[sentences[choice]] -= 1
+        live = np.flatnonzero(tokens != EOS)
+        if not len(live):
+            break
+        sentences, totals, previous = sentences[live], totals[live], tokens[live]
+        state = ensemble.select(state, _tensor(rows[live], ensemble))
+
+    if not all(finished):
+        raise InputError("the model gives no finite scores; its training may have diverged")
+    return [
+        [_trace(history, *end, length + 1) for _, *end in sorted(ends)[: config.nbest]]
+        for ends, length in zip(finished, lengths, strict=True)
+    ]
+
+
+def _tensor(array: np.ndarray, ensemble: Ensemble) -> Tensor:
+    return torch.from_numpy(array).to(ensemble.device)
+
+
+def _restrict(log_probs: Tensor, at_limit: np.ndarray, too_short: bool, cfg: SearchConfig) -> None:
+    """Rule tokens out. The rest keep their values, so that scores stay the model's own."""
+    log_probs[:, :EOS] = -math.inf
+    if cfg.unk_penalty:
+        log_probs[:, UNK] -= cfg.unk_penalty
+    if too_short:
+        log_probs[np.flatnonzero(~at_limit), EOS] = -math.inf
+    if at_limit.any():
+        log_probs[np.flatnonzero(at_limit), EOS + 1 :] = -math.inf
+
+
+def _choose(
+    log_probs: Tensor, totals: np.ndarray, sentences: np.ndarray, free_places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fill each sentence's free places with its best extensions: rows, tokens, log-probs."""
+    k = min(int(free_places.max()), log_probs.size(1))
+    values, tokens = (best.cpu().numpy().ravel() for best in top_k(log_probs, k))
+    scores, owners = totals.repeat(k) + values, sentences.repeat(k)
+    # Rows are in order of sentence, so `owners` also describes the sorted extensions.
+    order = np.lexsort((-scores, owners))
+    ranks = np.arange(len(owners)) - owners.searchsorted(owners)
+    chosen = order[(ranks < free_places[owners]) & (scores[order] > -math.inf)]
+    return chosen // k, tokens[chosen], values[chosen]
+
+
+def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """As `scores.topk(k)`, but it searches only the k groups of columns with the largest maxima,
+    since a vectorised maximum is ten times as fast as a selection."""
+    rows, columns = scores.shape
+    groups = columns // _GROUP_SIZE
+    if rows < 16 or groups < 4 * k:
+        return scores.topk(k)
+    grouped = groups * _GROUP_SIZE
+    best_groups = scores[:, :grouped].view(rows, _GROUP_SIZE, groups).amax(1).topk(k).indices
+    members = best_groups[:, :, None] + torch.arange(0, grouped, groups, device=scores.device)
+    ungrouped = torch.arange(grouped, columns, device=scores.device).expand(rows, -1)
+    candidates = torch.cat([members.flatten(1), ungrouped], dim=1)
+    values, places = scores.gather(1, candidates).topk(k)
+    return values, candidates.gather(1, places)
+
+
+def _trace(history: list[_Choices], position: int, choice: int, source_tokens: int) -> Path:
+    tokens, log_probs, attention = [], [], []
+    for choices in history[position::-1]:
+        tokens.append(int(choices.tokens[choice]))
+        log_probs.append(float(choices.log_probs[choice]))
+        if choices.attention is not None:
+            attention.append(choices.attention[choice, :source_tokens])
+        choice = choices.parents[choice]
+    weights = torch.stack(attention[::-1]).float().cpu() if attention else None
+    return Path(tokens[::-1], log_probs[::-1], weights)

@@ -1,0 +1,85 @@
+"""A checkpoint is the whole model: weights, architecture, vocabularies and text pipelines."""
+
+import argparse
+import pickle
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from fairseq import models
+from fairseq.models import BaseFairseqModel
+from omegaconf import OmegaConf
+
+from fairseq_plugins.models.codec import Codec
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import replacing
+
+TASK_NAME = "morph_translation"
+CHECKPOINT_NAMES = ("checkpoint_best.pt", "checkpoint_last.pt")
+
+
+class LoadedModel(NamedTuple):
+    path: Path
+    model: BaseFairseqModel
+    codec: Codec
+
+
+def find_checkpoint(model: str | Path) -> Path:
+    """The file itself, or a folder's best checkpoint, or else its last."""
+    model = Path(model)
+    if not model.is_dir():
+        return model
+    for name in CHECKPOINT_NAMES:
+        if (model / name).exists():
+            return model / name
+    raise InputError(f"{model}: this folder holds no {' or '.join(CHECKPOINT_NAMES)}")
+
+
+def load_codec(model: str | Path) -> Codec:
+    return _read(find_checkpoint(model))[1]
+
+
+def load_model(model: str | Path) -> LoadedModel:
+    path = find_checkpoint(model)
+    checkpoint, codec = _read(path)
+    cfg = checkpoint["cfg"]["model"]
+    if isinstance(cfg, dict):
+        cfg = OmegaConf.create(cfg)
+    network = models.build_model(cfg, codec)
+    codec.stamp(network)
+    network.load_state_dict(checkpoint["model"], model_cfg=cfg)
+    return LoadedModel(path, network.eval().requires_grad_(False), codec)
+
+
+def save_model(path: str | Path, model: BaseFairseqModel, codec: Codec) -> None:
+    """Write a conditional GRU that fairseq did not train, in the form that its commands load."""
+    codec.stamp(model)
+    checkpoint = {
+        "args": None,
+        "cfg": {"model": asdict(model.cfg) | {"_name": "cgru"}, "task": {"_name": TASK_NAME}},
+        "model": model.state_dict(),
+        "task_state": {"codec": codec.to_state()},
+        "optimizer_history": [
+            {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}
+        ],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
+    with replacing(path) as draft:
+        torch.save(checkpoint, draft)
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Codec]:
+    path.stat()  # So that a missing file is reported as such.
+    try:
+        # fairseq's older architectures and optimisers store their options in a Namespace.
+        with torch.serialization.safe_globals([argparse.Namespace]):
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        return checkpoint, Codec.from_state(checkpoint["task_state"]["codec"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (RuntimeError, pickle.UnpicklingError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: damaged, or not a checkpoint of the task {TASK_NAME}; "
+            "for a Marian or Nematus model, use `morphmt import`"
+        ) from error

@@ -1,0 +1,77 @@
+"""Embeddings, and tables of what is computed from an embedding alone."""
+
+from collections import Counter
+from itertools import chain
+
+import torch
+import torch.nn.functional as F
+from fairseq.data import Dictionary
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.projection import TermFunction, Terms
+
+MAX_TABLE_ENTRIES = 2**25  # 128 MB; past that, a table costs more to build than it saves
+_SUFFIX_LENGTH = 3
+
+
+def make_embedding(dictionary: Dictionary, cfg: ConditionalGRUConfig) -> nn.Embedding:
+    weight = torch.randn(len(dictionary), cfg.embed_dim) * cfg.embed_dim**-0.5
+    embedding = nn.Embedding.from_pretrained(weight, freeze=False)
+    if cfg.affix_length:
+        affixes = AffixVectors(dictionary, cfg.affix_length, cfg.embed_dim)
+        parametrize.register_parametrization(embedding, "weight", affixes)
+    return embedding
+
+
+class AffixVectors(nn.Module):
+    """Adds to each embedding the vectors of its symbol's first and last letters.
+
+    Inflected forms of a word then learn from each other, and so do words with the same ending.
+    The sum is an ordinary embedding matrix, so search and exported models pay nothing for it.
+    """
+
+    def __init__(self, dictionary: Dictionary, length: int, size: int):
+        super().__init__()
+        special = dictionary.nspecial
+        affixes = [[]] * special + [
+            _affixes(s.lower(), length) for s in dictionary.symbols[special:]
+        ]
+        counts = Counter(chain.from_iterable(affixes))
+        numbers = {affix: n for n, affix in enumerate(a for a in counts if counts[a] > 1)}
+        bags = [[numbers[affix] for affix in own if affix in numbers] for own in affixes]
+        sizes = torch.tensor([len(bag) for bag in bags])
+        self.register_buffer("members", torch.tensor(list(chain(*bags)), dtype=torch.long))
+        self.register_buffer("offsets", sizes.cumsum(0) - sizes)
+        self.register_buffer("scales", sizes.clamp(min=1).rsqrt()[:, None])
+        self.vectors = nn.Parameter(torch.zeros(max(len(numbers), 1), size))
+
+    def forward(self, own: Tensor) -> Tensor:
+        sums = F.embedding_bag(self.members, self.vectors, self.offsets, mode="sum")
+        return torch.addcmul(own, sums, self.scales)
+
+
+def _affixes(symbol: str, length: int) -> list[str]:
+    """Marked by the side on which the rest of the symbol follows."""
+    prefixes = [f"{symbol[:n]} " for n in range(3, min(length, len(symbol)) + 1)]
+    return prefixes + [f" {symbol[-n:]}" for n in range(1, min(_SUFFIX_LENGTH, len(symbol)) + 1)]
+
+
+def tabulated(terms_of: TermFunction, embedding: nn.Embedding) -> TermFunction:
+    """Replace a function of tokens by a look-up, which holds while the weights stay the same.
+
+    For tokens of any shape, each of its terms has the shape [..., *tokens.shape, size].
+    """
+    vocabulary = torch.arange(embedding.num_embeddings, device=embedding.weight.device)
+    probe = terms_of(vocabulary[:1])
+    if len(vocabulary) * sum(term.numel() for term in probe) > MAX_TABLE_ENTRIES:
+        return terms_of
+    sizes = [term.size(-1) for term in probe]
+    table = torch.cat(list(terms_of(vocabulary)), dim=-1)
+
+    def look_up(tokens: Tensor) -> Terms:
+        rows = table.index_select(-2, tokens.flatten()).unflatten(-2, tokens.shape)
+        return rows.split_with_sizes(sizes, -1)
+
+    return look_up

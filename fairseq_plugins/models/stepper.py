@@ -1,0 +1,22 @@
+"""What search and scoring need from a model."""
+
+from typing import Any, Protocol
+
+from torch import Tensor
+
+
+class Stepper(Protocol):
+    """A decoder as a step over rows. A row is a prefix of a translation of one of the sources."""
+
+    def start(self, sources: Any) -> Any:
+        """The state of one empty row per source. A model's sources are a right-padded tensor."""
+
+    def step(self, previous: Tensor, state: Any) -> tuple[Tensor, Tensor | None, Any]:
+        """Extend each row by its token, which is the end symbol at the first step.
+
+        Returns the next token's log-probabilities [rows, vocabulary], the attention
+        [rows, source positions] if the model has any, and the new state.
+        """
+
+    def select(self, state: Any, rows: Tensor) -> Any:
+        """The state of those rows, which may repeat."""

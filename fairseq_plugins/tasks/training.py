@@ -1,0 +1,111 @@
+"""fairseq-train, with defaults that suit each architecture."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fairseq import distributed_utils, options
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+
+from fairseq_plugins import USER_DIR
+from fairseq_plugins.evaluation.metrics import METRIC_NAMES, make_metric
+from fairseq_plugins.models.checkpoint import TASK_NAME
+from fairseq_plugins.tasks import workarounds
+from fairseq_plugins.text.errors import InputError
+
+_COMMON = {
+    "criterion": "morph_cross_entropy",
+    "label_smoothing": 0.1,
+    "optimizer": "fused_adamw",
+    "lr_scheduler": "linear_decay",
+    "clip_norm": 1.0,
+    "best_checkpoint_metric": "bleu",
+    "no_epoch_checkpoints": True,
+    "num_workers": 0,
+    "required_batch_size_multiple": 1,
+    "log_interval": 20,
+}
+_TINY = {"lr": [0.01], "warmup_updates": 30, "max_epoch": 10, "batch_size": 32}
+_SMALL = {
+    "lr": [0.003],
+    "warmup_updates": 200,
+    "weight_decay": 0.1,
+    "max_epoch": 16,
+    "batch_size": 64,
+}
+_LARGE = {
+    "lr": [0.0005],
+    "warmup_updates": 1000,
+    "max_epoch": 20,
+    "batch_size": 80,
+    "save_interval_updates": 10_000,
+    "keep_interval_updates": 1,
+}
+# The papers train at a constant rate, without smoothing, until the dev score stops improving.
+_PAPER = _LARGE | {
+    "lr": [0.0001],
+    "lr_scheduler": "fixed",
+    "warmup_updates": 0,
+    "adam_betas": "(0.9, 0.999)",
+    "label_smoothing": 0.0,
+    "max_epoch": 0,
+    "patience": 10,
+}
+_PAPERS = {
+    "cuni": _PAPER | {"batch_size": 10},
+    "limsi": _PAPER | {"lr": [0.0004], "patience": 30, "save_interval_updates": 20_000},
+    "uedin": _PAPER,
+}
+
+
+def default_options(arch: str) -> dict[str, Any]:
+    by_size = {"tiny": _TINY, "small": _SMALL}.get(arch.rpartition("_")[2], _LARGE)
+    return _COMMON | _PAPERS.get(arch, by_size)
+
+
+def train(
+    data: str | Path, out: str | Path, arch: str = "cgru_small", flags: Sequence[str] = ()
+) -> None:
+    """Train on prepared data, or resume if `out` holds a checkpoint.
+
+    `flags` are those of fairseq-train, and override `default_options`.
+    """
+    fixed = ["--user-dir", USER_DIR, "--task", TASK_NAME, "--arch", arch, "--save-dir", out]
+    arguments = [str(argument) for argument in (data, *fixed, *flags)]
+    defaults = _without_overridden(default_options(arch), flags)
+    parser = options.get_training_parser()
+    parser.usage = "morphmt train BIN --arch ARCH --out MODEL [fairseq-train flags]"
+    args = options.parse_args_and_arch(
+        parser, arguments, modify_parser=lambda parser: parser.set_defaults(**defaults)
+    )
+    if args.best_checkpoint_metric in METRIC_NAMES:
+        metric = make_metric(args.best_checkpoint_metric)
+        args.maximize_best_checkpoint_metric = metric.higher_is_better
+    distributed_utils.call_main(convert_namespace_to_omegaconf(args), _run)
+
+
+def _without_overridden(defaults: dict[str, Any], flags: Sequence[str]) -> dict[str, Any]:
+    """Drop the defaults that would cut short what the user asked for in other units."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--max-tokens", dest="batch_size")
+    parser.add_argument("--max-update", dest="max_epoch")
+    given = vars(parser.parse_known_args(list(map(str, flags)))[0])
+    return {name: value for name, value in defaults.items() if given.get(name) is None}
+
+
+def _run(cfg: Any) -> None:
+    """One worker. A spawned one imports this module to find it, which registers the plugin."""
+    from fairseq_cli import train as fairseq_train  # Importing it configures the root logger.
+
+    workarounds.forget_earlier_training()
+    if distributed_utils.is_master(cfg.distributed_training):
+        logging.getLogger("fairseq.logging.progress_bar").setLevel(logging.INFO)
+    try:
+        fairseq_train.main(cfg)
+    except Exception as error:
+        # The trainer wraps whatever goes wrong while it loads weights.
+        if isinstance(error.__context__, InputError):
+            raise error.__context__ from None
+        raise

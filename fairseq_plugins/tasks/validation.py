@@ -1,0 +1,54 @@
+"""Translating the dev set during training, to choose checkpoints by BLEU or another metric."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from fairseq.logging import metrics as fairseq_metrics
+
+from fairseq_plugins.evaluation.metrics import Metric, make_metric
+from fairseq_plugins.generators.batches import search_all
+from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.fairseq_generator import unpadded
+from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.models.codec import Side
+
+
+class DevMetrics:
+    """Logs each count as a Python number, which workers can sum and checkpoints can hold."""
+
+    def __init__(self, names: Sequence[str], beam: int):
+        self.metrics = {name: make_metric(name) for name in names}
+        self.search = SearchConfig(beam=beam)
+
+    def counts(
+        self, ensemble: Ensemble, target: Side, sample: Mapping[str, Any]
+    ) -> dict[str, float]:
+        sources = [[tokens] for tokens in unpadded(sample["net_input"]["src_tokens"])]
+        lists = search_all(ensemble, sources, self.search)
+        hypotheses, references = [], []
+        for paths, (source, reference) in zip(lists, sample["raw_pairs"], strict=True):
+            hypotheses.append(target.decode(paths[0].tokens, source))
+            references.append([reference])
+        counts: dict[str, float] = {}
+        for name, metric in self.metrics.items():
+            totals = metric.statistics(hypotheses, references).sum(0).tolist()
+            counts.update(zip(_keys(name, metric), totals, strict=True))
+        return counts
+
+    def log(self, outputs: Sequence[Mapping[str, Any]]) -> None:
+        for name, metric in self.metrics.items():
+            keys = _keys(name, metric)
+            if any(keys[0] in output for output in outputs):
+                for key in keys:
+                    fairseq_metrics.log_scalar(key, sum(float(o.get(key, 0)) for o in outputs))
+                fairseq_metrics.log_derived(name, partial(_score, metric, keys))
+
+
+def _keys(name: str, metric: Metric) -> list[str]:
+    return [f"_{name}_{index}" for index in range(metric.width)]
+
+
+def _score(metric: Metric, keys: Sequence[str], meters: Mapping[str, Any]) -> float:
+    return round(float(metric.score(np.array([meters[key].sum for key in keys]))), 3)

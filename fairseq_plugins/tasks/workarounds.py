@@ -1,0 +1,53 @@
+"""The few places where the plugin reaches inside fairseq."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq import checkpoint_utils
+from fairseq.file_io import PathManager
+
+_stock_copy = PathManager.copy
+
+
+def install() -> None:
+    # fairseq stores options in Namespaces, which torch.load refuses unless they are allowed.
+    torch.serialization.add_safe_globals([argparse.Namespace])
+    # fairseq writes one checkpoint atomically, then plainly copies it over the best and the last.
+    PathManager.copy = staticmethod(_copy_atomically)
+
+
+def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+    if not (overwrite and PathManager.supports_rename(dst_path)):
+        return _stock_copy(src_path, dst_path, overwrite)
+    # A fixed name, so that the next save clears away what a kill left behind.
+    Path(shutil.copyfile(src_path, f"{dst_path}.tmp")).replace(dst_path)
+    return True
+
+
+def _early_stopping() -> Any:
+    """The function whose attributes hold the patience counter, if this process is training."""
+    modules = (sys.modules.get(name) for name in ("__main__", "fairseq_cli.train"))
+    return next(filter(None, (getattr(m, "should_stop_early", None) for m in modules)), None)
+
+
+def patience_state() -> dict[str, float]:
+    stopper = _early_stopping()
+    if not hasattr(stopper, "best"):
+        return {}
+    return {"best": float(stopper.best), "num_runs": stopper.num_runs}
+
+
+def restore_patience(state: dict[str, float]) -> None:
+    # fairseq restores its best score unless told to reset; patience follows that choice.
+    if hasattr(checkpoint_utils.save_checkpoint, "best") and (stopper := _early_stopping()):
+        vars(stopper).update(state)
+
+
+def forget_earlier_training() -> None:
+    """fairseq keeps best scores on its functions, where a second training would find them."""
+    vars(checkpoint_utils.save_checkpoint).clear()
+    vars(_early_stopping()).clear()

@@ -1,0 +1,142 @@
+import math
+from argparse import Namespace
+from itertools import product
+
+import pytest
+import torch
+from fairseq.models import ARCH_CONFIG_REGISTRY, ARCH_MODEL_REGISTRY
+from fairseq.sequence_generator import SequenceGenerator
+
+from fairseq_plugins.generators.batches import score_all, search_all
+from fairseq_plugins.generators.beam_search import SearchConfig, top_k
+from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.models.codec import EOS, UNK
+from fairseq_plugins.text.errors import InputError
+from neural_helpers import VARIANTS, random_lines, random_model, training_sample, word_codec
+
+CODEC = word_codec()
+LINES = random_lines([1, 30, 4, 9, 2, 17, 6, 12])
+STOCK = {
+    "lstm": {"encoder_bidirectional": True, "decoder_out_embed_dim": 8},
+    "transformer": {"encoder_ffn_embed_dim": 16, "encoder_layers": 1, "decoder_layers": 1},
+}
+
+
+def make_model(name, seed=0):
+    if name in VARIANTS:
+        return random_model(CODEC, seed, **VARIANTS[name])
+    torch.manual_seed(seed)
+    args = Namespace(encoder_embed_dim=16, decoder_embed_dim=16, criterion="", **STOCK[name])
+    ARCH_CONFIG_REGISTRY[name](args)
+    return ARCH_MODEL_REGISTRY[name].build_model(args, CODEC).eval()
+
+
+@pytest.fixture(
+    params=["shallow", "deep-nematus-norm", *STOCK, "deep-marian-norm+lstm+transformer"]
+)
+def models(request):
+    return [make_model(name) for name in request.param.split("+")]
+
+
+def sources_of(lines, members=1):
+    return [[CODEC.source.encode(line)] * members for line in lines]
+
+
+def test_results_do_not_depend_on_the_batch(models):
+    config = SearchConfig(nbest=5, attention=True, max_length_ratio=0.5, max_length_extra=3)
+    sources = sources_of(LINES, len(models))
+    alone, *batched = (search_all(Ensemble(models), sources, config, size) for size in (1, 3, 8))
+    for lists in batched:
+        for line, paths, expected_paths in zip(LINES, lists, alone, strict=True):
+            assert len(paths) == 5
+            for path, expected in zip(paths, expected_paths, strict=True):
+                assert path.tokens == expected.tokens
+                assert path.log_probs == pytest.approx(expected.log_probs, abs=1e-4)
+                assert path.attention.shape == (len(path.tokens), len(line.split()) + 1)
+                torch.testing.assert_close(path.attention, expected.attention, atol=1e-4, rtol=0)
+                torch.testing.assert_close(path.attention.sum(1), torch.ones(len(path.tokens)))
+
+
+@pytest.mark.parametrize("limit", [3, 20])
+def test_search_and_scorer_agree_also_when_cut_off(models, limit):
+    ensemble, sources = Ensemble(models), sources_of(LINES, len(models))
+    config = SearchConfig(max_length_ratio=0, max_length_extra=limit, min_length=3, attention=True)
+    found = [paths[0] for paths in search_all(ensemble, sources, config)]
+    scored = score_all(ensemble, sources, [path.tokens for path in found], attention=True)
+    for path, again in zip(found, scored, strict=True):
+        assert 3 <= len(path.tokens) - 1 <= limit
+        assert sum(again.log_probs) == pytest.approx(sum(path.log_probs), abs=1e-4)
+        torch.testing.assert_close(again.attention, path.attention, atol=1e-4, rtol=0)
+
+
+def test_the_scorer_gives_the_mean_of_the_probabilities_of_training(models):
+    source_lines, target_lines = random_lines([6, 4, 1]), random_lines([2, 7, 3], seed=1)
+    sample = training_sample(CODEC, source_lines, target_lines)
+    mean = sum(model(**sample["net_input"])[0].softmax(-1) for model in models) / len(models)
+    expected = mean.log().gather(2, sample["target"][..., None])[..., 0].tolist()
+    targets = [CODEC.target.encode(line) for line in target_lines]
+    scored = score_all(Ensemble(models), sources_of(source_lines, len(models)), targets)
+    for path, row in zip(scored, expected, strict=True):
+        assert path.log_probs == pytest.approx(row[: len(path.tokens)], abs=1e-4)
+
+
+@pytest.mark.parametrize("length_penalty", [0.0, 0.6, 1.0])
+def test_a_wide_beam_ranks_all_translations_as_brute_force_does(length_penalty):
+    codec = word_codec("a b")
+    ensemble, source = Ensemble([random_model(codec)]), [codec.source.encode("a b b")]
+    words = range(UNK, len(codec.target_dictionary))
+    everything = [[*t, EOS] for length in (1, 2, 3) for t in product(words, repeat=length)]
+    scored = score_all(ensemble, [source] * len(everything), everything)
+    scored.sort(key=lambda path: -sum(path.log_probs) / len(path.tokens) ** length_penalty)
+    config = SearchConfig(
+        nbest=100, length_penalty=length_penalty, max_length_ratio=1, max_length_extra=0
+    )
+    [found] = search_all(ensemble, [source], config)
+    assert [path.tokens for path in found] == [path.tokens for path in scored]
+
+
+def test_greedy_search_equals_fairseqs():
+    model = make_model("deep-nematus-norm")
+    model.decoder.output_bias.data[0] = -50  # fairseq's search may emit the start symbol.
+    sample = training_sample(CODEC, LINES, LINES)
+    del sample["net_input"]["prev_output_tokens"]
+    stock = SequenceGenerator([model], CODEC.target_dictionary, beam_size=1, max_len_b=9)
+    config = SearchConfig(beam=1, max_length_ratio=0, max_length_extra=9)
+    ours = search_all(Ensemble([model]), sources_of(LINES), config)
+    expected = [best[0]["tokens"].tolist() for best in stock.generate([model], sample)]
+    assert [best[0].tokens for best in ours] == expected
+
+
+def test_only_an_empty_source_gets_an_empty_translation():
+    model = make_model("shallow")
+    model.decoder.output_bias.data[EOS] = 20
+    empty, other = search_all(Ensemble([model]), sources_of(["", "a"]), SearchConfig(nbest=3))
+    assert [path.tokens for path in empty] == [[EOS]]
+    assert [len(path.tokens) for path in other] == [2, 2, 2]
+
+
+def test_the_unknown_symbol_can_be_penalised():
+    model = make_model("shallow")
+    model.decoder.output_bias.data[UNK] = 20
+    for penalty in (0, 100):
+        [[best]] = search_all(
+            Ensemble([model]), sources_of(["a"]), SearchConfig(unk_penalty=penalty)
+        )
+        assert (UNK in best.tokens) == (penalty == 0)
+
+
+def test_a_diverged_model_is_reported():
+    model = make_model("shallow")
+    model.decoder.output_bias.data[:] = math.nan
+    with pytest.raises(InputError, match="diverged"):
+        search_all(Ensemble([model]), sources_of(["a"]), SearchConfig())
+
+
+@pytest.mark.parametrize(("columns", "k"), [(1024, 5), (4003, 5), (4031, 1), (2000, 12)])
+def test_top_k_equals_torchs(columns, k):
+    torch.manual_seed(columns)
+    scores = torch.randn(40, columns)
+    scores[0, -k:] += 10
+    scores[1, :: columns // 32] += 10
+    for ours, expected in zip(top_k(scores, k), scores.topk(k), strict=True):
+        assert torch.equal(ours, expected)

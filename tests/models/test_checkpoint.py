@@ -1,0 +1,58 @@
+import pytest
+import torch
+
+from fairseq_plugins.models.checkpoint import load_model, save_model
+from fairseq_plugins.text.errors import InputError
+from neural_helpers import random_model, word_codec
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "checkpoint_last.pt"
+    save_model(path, random_model(word_codec()), word_codec())
+    return path
+
+
+def test_a_folder_gives_its_best_checkpoint_or_else_its_last(saved):
+    assert load_model(saved.parent).path == saved
+    best = saved.with_name("checkpoint_best.pt")
+    best.write_bytes(saved.read_bytes())
+    assert load_model(saved.parent).path == best
+
+
+class Payload:
+    pass
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:2000]),
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_text("hello\n"),
+        lambda path: torch.save({"model": {}}, path),
+        lambda path: torch.save(torch.zeros(2), path),
+        lambda path: torch.save(torch.load(path) | {"code": Payload()}, path),
+    ],
+    ids=["truncated", "empty", "text", "other task", "tensor", "pickled object"],
+)
+def test_a_damaged_or_foreign_file_is_refused_by_name(saved, damage):
+    damage(saved)
+    with pytest.raises(InputError, match=r"checkpoint_last\.pt: damaged, or not a checkpoint"):
+        load_model(saved)
+
+
+def test_a_later_format_is_refused(saved):
+    checkpoint = torch.load(saved)
+    checkpoint["task_state"]["codec"]["version"] += 1
+    torch.save(checkpoint, saved)
+    with pytest.raises(InputError, match="upgrade morphmt"):
+        load_model(saved)
+
+
+def test_weights_refuse_another_vocabulary_of_the_same_size(saved):
+    reordered = word_codec("b a c d e f g h")
+    model = random_model(reordered)
+    reordered.stamp(model)
+    with pytest.raises(InputError, match="different vocabularies"):
+        model.load_state_dict(torch.load(saved)["model"])
