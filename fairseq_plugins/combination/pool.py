@@ -116,11 +116,10 @@ class Pool:
         """A hypothesis for sentence `index` as raw text, by default with the systems' quotes."""
         cased = _CASER.recase(tokens, self._capitalized[index])
         # What a system wrote whole keeps its spacing, which rules could only guess. Not so with
-        # a lone quotation mark, which most detokenisers take for an opening one.
-        if cased.count('"') % 2 == 0 and cased in self._cased[index]:
+        # quotation marks: many detokenisers leave them adrift, or take a lone one for an opener.
+        if '"' not in cased and cased in self._cased[index]:
             pairs = zip(self.lines[index], self._cased[index], strict=True)
             verbatim = Counter(line for line, own in pairs if own == cased)
-            line = typography.plain_quotes(max(sorted(verbatim), key=verbatim.__getitem__))
-        else:
-            line = self._tokenizer.detokenize(cased)
+            return max(sorted(verbatim), key=verbatim.__getitem__)
+        line = self._tokenizer.detokenize(cased)
         return typography.restyle_quotes(line, quotes or self._quotes)

@@ -13,7 +13,8 @@ _SPLIT_ENTITY = re.compile(r"& ?(quot|apos|amp|lt|gt|# ?\d{2,4}) ;")
 _MOSES_JOINER = re.compile(r" @([-,./])@ ")
 _INVISIBLE = re.compile("[\ufeff\u200b]")
 _WHITE_SPACE = re.compile(r"\s{2,}|[^\S \xa0]")
-_SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?:[\s\"“”)]|$))")
+_STRAY_SPACE = re.compile(r' [.,](?:[\s"“”)]|$)| "(?: |$)')
+_SPLIT_POSSESSIVE = re.compile(r"(?<=\w) (?=['’]s\b)")
 _QUOTE = re.compile("[„“”«»]|``|''")
 _OPENING_QUOTE = re.compile(r"(?<![^\s(\[])[\"„“”«»](?=\S)")
 _CLOSING_QUOTE = re.compile(r"(?<=\S)[\"„“”«»](?!\w)")
@@ -27,19 +28,21 @@ def _unescape(entity: re.Match[str]) -> str:
 
 
 def unescape(line: str) -> str:
-    """Resolve entities and Moses's joiners, and normalise Unicode and white space."""
+    """Resolve entities, rejoin what Moses split, and normalise Unicode and white space."""
     if "&" in line:
         line = _SPLIT_ENTITY.sub(lambda entity: entity[0].replace(" ", ""), line)
         line = _ENTITY.sub(_unescape, line)
     if "@" in line:
         line = _MOSES_JOINER.sub(r"\1", line)
+    if " '" in line or " ’" in line:
+        line = _SPLIT_POSSESSIVE.sub("", line)
     if "  " in line or not line.isprintable():
         line = _WHITE_SPACE.sub(" ", _INVISIBLE.sub("", line))
     return unicodedata.normalize("NFC", line).strip()
 
 
 def looks_tokenized(line: str) -> bool:
-    return (" ." in line or " ," in line) and _SPACE_BEFORE_STOP.search(line) is not None
+    return _STRAY_SPACE.search(line) is not None
 
 
 def plain_quotes(line: str) -> str:

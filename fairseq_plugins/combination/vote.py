@@ -22,8 +22,8 @@ START_WEIGHTS = {
 class VoteSearch(Method):
     objective = "2*bleu+chrf"
     tuner = "expected"
-    tuner_options = {"pull": 20.0}
-    rounds = 3
+    tuner_options = {"pull": 10.0}
+    rounds = 2
     list_size = 20
 
     def __init__(

@@ -14,6 +14,7 @@ from benchmarks.common import print_table
 from fairseq_plugins.combination.combine import Combiner, tune_combination, with_combination
 from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.evaluation.metrics import make_metric
+from fairseq_plugins.reranking.weights import Weights
 from fairseq_plugins.text.files import write_lines
 from fairseq_plugins.text.lines import read_lines
 
@@ -71,25 +72,33 @@ class Task:
         documents = (line.split("\t")[0] for line in read_lines(folder / "docs.tsv"))
         parities = np.array([numbers.setdefault(name, len(numbers)) % 2 for name in documents])
         self.folds = [np.flatnonzero(parities == parity).tolist() for parity in (0, 1)]
+        self.pools = [self.pool(fold) for fold in self.folds]
+        self._tuned: dict[tuple, Weights] = {}
 
     def pool(self, fold: Sequence[int]) -> Pool:
         rows = [[lines[index] for lines in self.outputs.values()] for index in fold]
         return Pool(rows, list(self.outputs), self.lang)
 
+    def weights(self, fold: int, method: str, objective: str | None = None) -> Weights:
+        key = fold, method, objective
+        if key not in self._tuned:
+            references = [[self.reference[index]] for index in self.folds[fold]]
+            self._tuned[key] = tune_combination(
+                self.pools[fold], references, method, objective=objective
+            )
+        return self._tuned[key]
+
     def combine(self, setting: Setting) -> list[str]:
         joined = {}
-        method, options, quotes = setting.method, setting.options, setting.quotes
-        for tuning, decoding in (self.folds, self.folds[::-1]):
-            references = [[self.reference[index]] for index in tuning]
-            pool, weights = self.pool(decoding), None
+        for tuning, decoding in ((0, 1), (1, 0)):
+            pool = self.pools[decoding]
             if setting.add_combination:
-                pool = with_combination(pool, tune_combination(self.pool(tuning), references))
-            if setting.tuned:
-                weights = tune_combination(
-                    self.pool(tuning), references, method, options, quotes, setting.objective
-                )
-            lines = Combiner.make(pool, weights, method, options, quotes).translations()
-            joined.update(zip(decoding, lines, strict=True))
+                pool = with_combination(pool, self.weights(tuning, "vote"))
+            weights = (
+                self.weights(tuning, setting.method, setting.objective) if setting.tuned else None
+            )
+            combiner = Combiner.make(pool, weights, setting.method, setting.options, setting.quotes)
+            joined.update(zip(self.folds[decoding], combiner.translations(), strict=True))
         return [joined[index] for index in range(len(self.reference))]
 
     def scores(self, lines: Sequence[str]) -> list[float]:

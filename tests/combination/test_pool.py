@@ -30,7 +30,7 @@ def test_a_file_given_twice_is_refused():
         ("&quot;a&quot; &amp;quot;b&#34; & apos ;", '"a" "b" \''),
         ("AT&amp;T &amp;", "AT&T &"),
         ("R&D; &notes; a&b", "R&D; &notes; a&b"),
-        ("e @-@ mail", "e-mail"),
+        ("Hoy 's e @-@ mail 'sent'", "Hoy's e-mail 'sent'"),
         ("\ufeffRi\u0304ga\t a\u2028b ", "Rīga a b"),
         ("a&#10;b", "a b"),
     ],
@@ -70,6 +70,10 @@ def test_quotes_are_written_in_one_style_and_lean_the_right_way():
     pool = pool_of('Je v Praze, "říká Jan.', 'Řekl: "Ano."')
     written = [pool.write(0, tokens, "„“") for tokens in pool.sentences[0]]
     assert written == ["Je v Praze,“ říká Jan.", "Řekl: „Ano.“"]
+
+
+def test_quotes_adrift_are_attached():
+    assert pool_of('Kapela " Radiohead " hraje.', "").lines[0][0] == 'Kapela "Radiohead" hraje.'
 
 
 def test_an_overlong_line_is_refused_by_system_and_number():
