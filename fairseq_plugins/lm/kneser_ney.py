@@ -24,27 +24,23 @@ def estimate_escaped(lines: Iterable[str], order: int) -> NgramModel:
     discounts = [_discounts(tally) for tally in _tallies(orders, adjusted)]
     warn_of_fallback([n for n, found in enumerate(discounts, 1) if found is None])
 
-    probabilities, backoffs = [], []
-    lower = np.array([1 / (len(vocabulary) - 1)])  # <s> is never predicted.
-    for ngrams, counts, discount in zip(orders, adjusted, discounts, strict=True):
-        amounts = np.array([0, *(discount or FALLBACK_DISCOUNTS)])
-        lower, backoff = _interpolate(ngrams.context, ngrams.suffix, counts, amounts, lower)
-        probabilities.append(_log10(lower))
-        backoffs.append(_log10(backoff))
-    probabilities[0][BOS] = 0
-
     bounds = np.cumsum([1, *(len(ngrams.word) for ngrams in orders)]).tolist()
-    shifted = list(zip(orders, [0, *bounds], strict=False))
-    root = np.zeros(1, np.int32)
-    return NgramModel(
-        vocabulary,
-        bounds,
-        word=np.concatenate([root, *(ngrams.word for ngrams in orders)]),
-        context=np.concatenate([root, *(ngrams.context + shift for ngrams, shift in shifted)]),
-        suffix=np.concatenate([root, *(ngrams.suffix + shift for ngrams, shift in shifted)]),
-        log_prob=np.concatenate([np.zeros(1, np.float32), *probabilities]),
-        backoff=np.concatenate([*backoffs, np.zeros_like(probabilities[-1])]),
-    )
+    word, context, suffix = np.zeros((3, bounds[-1]), np.int32)
+    probability, backoff = np.ones((2, bounds[-1]), np.float32)
+    probability[0] = 1 / (len(vocabulary) - 1)  # <s> is never predicted.
+    for n, (ngrams, counts, discount) in enumerate(zip(orders, adjusted, discounts, strict=True)):
+        rows, below = slice(bounds[n], bounds[n + 1]), bounds[n - 1] if n else 0
+        word[rows] = ngrams.word
+        np.add(ngrams.context, below, out=context[rows])
+        np.add(ngrams.suffix, below, out=suffix[rows])
+        probability[rows] = probability.take(suffix[rows])
+        amounts = np.array([0, *(discount or FALLBACK_DISCOUNTS)])
+        _interpolate(context[rows], counts, amounts, probability[rows], backoff)
+    probability[1 + BOS] = 1
+    with np.errstate(divide="ignore"):
+        for values in (probability, backoff):
+            np.clip(np.log10(values, out=values), LOG_ZERO, 0, out=values)
+    return NgramModel(vocabulary, bounds, word, context, suffix, probability, backoff)
 
 
 def _adjusted_counts(orders: list[Ngrams]) -> list[np.ndarray]:
@@ -89,13 +85,12 @@ def _discounts(tally: np.ndarray) -> list[float] | None:
 @njit(cache=True, error_model="numpy")
 def _interpolate(
     context: np.ndarray,
-    suffix: np.ndarray,
     counts: np.ndarray,
     discounts: np.ndarray,
-    lower: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities of one order, and the back-off weights of the order below."""
-    probabilities, backoffs = np.empty(len(context)), np.ones(len(lower))
+    probability: np.ndarray,
+    backoff: np.ndarray,
+) -> None:
+    """Turn each n-gram's lower-order `probability` into its own, and set its context's back-off."""
     start = 0
     while start < len(context):
         end, total, freed = start, 0.0, 0.0
@@ -103,14 +98,8 @@ def _interpolate(
             total += counts[end]
             freed += discounts[min(counts[end], 3)]
             end += 1
-        backoffs[context[start]] = freed / total
+        backoff[context[start]] = freed / total
         for row in range(start, end):
             kept = counts[row] - discounts[min(counts[row], 3)]
-            probabilities[row] = (kept + freed * lower[suffix[row]]) / total
+            probability[row] = (kept + freed * probability[row]) / total
         start = end
-    return probabilities, backoffs
-
-
-def _log10(values: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.clip(np.log10(values, dtype=np.float32), LOG_ZERO, 0)

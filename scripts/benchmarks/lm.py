@@ -49,18 +49,20 @@ def largest_difference(first: Path, second: Path) -> float:
 
 
 def estimation_row(sentences: list[list[str]], order: int, scratch: Path) -> list[object]:
-    text, ours, theirs = scratch / "text", scratch / "ours.arpa", scratch / "lmplz.arpa"
-    write_lines(text, map(escaped_line, sentences))
+    text, escaped, ours, theirs = (scratch / name for name in ("1", "2", "ours.arpa", "lmplz.arpa"))
+    write_lines(text, map(" ".join, sentences))
+    write_lines(escaped, map(escaped_line, sentences))  # lmplz refuses a typed <unk>.
     morphmt = [Path(sys.executable).with_name("morphmt"), "lm", "train", "--no-lmplz"]
     lmplz = ["lmplz", "--discount_fallback", "--memory", LMPLZ_MEMORY]
     commands = [
         [*morphmt, "--order", str(order), "--out", ours, text],
-        [*lmplz, "--order", str(order), "--arpa", theirs, "--text", text],
+        [*lmplz, "--order", str(order), "--arpa", theirs, "--text", escaped],
     ]
     work = [partial(subprocess.run, line, check=True, capture_output=True) for line in commands]
     work.append(partial(estimate, sentences, order))
-    seconds = (f"{best_seconds(job, repeats=2):.2f} s" for job in work)
     words = sum(map(len, sentences))
+    repeats = 3 if words < 1_000_000 else 1
+    seconds = (f"{best_seconds(job, repeats):.2f} s" for job in work)
     return [f"{words:,}", order, *seconds, f"{largest_difference(ours, theirs):.0e}"]
 
 
