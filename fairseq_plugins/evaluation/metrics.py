@@ -11,7 +11,7 @@ from fairseq_plugins.text.errors import InputError
 
 __all__ = ["METRIC_NAMES", "Metric", "References", "WeightedSum", "make_metric"]
 
-# Imported on use, so that BLEU does not wait for the compiler that TER needs.
+# Imported on use, so that a command loads only the libraries of its own metrics.
 _CLASSES = {
     "bleu": ("bleu", "Bleu"),
     "chrf": ("chrf", "Chrf"),

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from fairseq_plugins.evaluation.base import Metric
@@ -46,7 +47,7 @@ class Outputs:
             raise InputError("there is no system to score")
         texts = [*self.systems, *self.references, *filter(None, [self.source])]
         if any(len(text.lines) != self.sentence_count for text in texts):
-            counts = ", ".join(f"{text.origin} has {len(text.lines)}" for text in texts)
+            counts = ", ".join(map(_describe_length, texts))
             raise InputError(f"line counts differ: {counts}")
         if not self.sentence_count:
             raise InputError(f"{self.systems[0].origin} is empty")
@@ -104,6 +105,12 @@ class Outputs:
     def check_lengths(self, metric: Metric) -> None:
         for text in (*self.as_scored.systems, *self.as_scored.references):
             metric.check_lengths(text.lines, text.origin)
+
+
+def _describe_length(text: Text) -> str:
+    blank_end = sum(1 for _ in takewhile(lambda line: not line.strip(), reversed(text.lines)))
+    note = f" (the last {blank_end} empty)" if blank_end else ""
+    return f"{text.origin} has {len(text.lines)}{note}"
 
 
 def _faults(text: Text) -> Iterator[str]:

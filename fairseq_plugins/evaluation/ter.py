@@ -5,9 +5,10 @@ sacrebleu's.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
-from numba import njit
 
 from fairseq_plugins.evaluation.base import BestReferenceMetric, ratio, starts_of
 from fairseq_plugins.evaluation.ngrams import Sequences
@@ -17,6 +18,9 @@ MAX_SHIFT_DISTANCE = 50
 MAX_SHIFTS_TRIED = 1000
 BAND = 25
 UNREACHABLE = 1 << 28
+BATCH_PAIRS = 10_000
+# The sum of cubed sentence lengths that plain Python gets through while numba would start.
+INTERPRETED_WORK = 1_500_000
 
 
 class Ter(BestReferenceMetric):
@@ -28,16 +32,23 @@ class Ter(BestReferenceMetric):
     width = 2
     higher_is_better = False
     max_words = 2000
+    _work = 0
 
     def _words(self, text: str) -> list[str]:
         return text.lower().split()
 
     def _pair_statistics(self, hypotheses: list[str], references: list[str]) -> np.ndarray:
+        batches = (slice(i, i + BATCH_PAIRS) for i in range(0, len(hypotheses), BATCH_PAIRS))
+        return np.vstack([self._count(hypotheses[batch], references[batch]) for batch in batches])
+
+    def _count(self, hypotheses: list[str], references: list[str]) -> np.ndarray:
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(text, len(numbers)) for text in hypotheses + references]
         pairs = np.array(rows).reshape(2, -1)
         words = Sequences.of_words([self._words(text) for text in numbers])
-        edits = _count_all_edits(words.symbols, starts_of(words.lengths), words.lengths, pairs)
+        self._work += int((words.lengths[pairs].max(axis=0) ** 3).sum())
+        count = _compiled() if self._work > INTERPRETED_WORK else _count_all_edits
+        edits = count(words.symbols, starts_of(words.lengths), words.lengths, pairs)
         return np.column_stack([edits, words.lengths[pairs[1]]])
 
     def _merge(self, statistics: np.ndarray, group_sizes: np.ndarray) -> np.ndarray:
@@ -60,7 +71,16 @@ class CasedTer(Ter):
         return text.split()
 
 
-@njit(cache=True)
+@cache
+def _compiled() -> Callable[..., np.ndarray]:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    for function in _count_edits, _fill, _align, _candidate_shifts, _shift:
+        register_jitable(function)
+    return njit(cache=True)(_count_all_edits)
+
+
 def _count_all_edits(
     words: np.ndarray, starts: np.ndarray, lengths: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
@@ -73,7 +93,6 @@ def _count_all_edits(
     return edits
 
 
-@njit(cache=True)
 def _count_edits(words: np.ndarray, reference: np.ndarray) -> int:
     if len(words) == 0 or len(reference) == 0:
         return len(words) + len(reference)
@@ -102,7 +121,6 @@ def _count_edits(words: np.ndarray, reference: np.ndarray) -> int:
         shifts += 1
 
 
-@njit(cache=True)
 def _fill(
     table: np.ndarray, above: np.ndarray, words: np.ndarray, reference: np.ndarray, done: int
 ) -> int:
@@ -122,7 +140,6 @@ def _fill(
     return above[len(reference)]
 
 
-@njit(cache=True)
 def _align(
     words: np.ndarray, reference: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -144,7 +161,6 @@ def _align(
     return consumed, word_matches, reference_matches
 
 
-@njit(cache=True)
 def _candidate_shifts(
     words: np.ndarray, reference: np.ndarray, table: np.ndarray, enough: int
 ) -> list[tuple[int, int, int]]:
@@ -170,7 +186,6 @@ def _candidate_shifts(
     return candidates
 
 
-@njit(cache=True)
 def _shift(words: np.ndarray, start: int, length: int, target: int, shifted: np.ndarray) -> None:
     """Put a phrase before the word at `target`; a target within the phrase is its new start."""
     new_start = target - length if target > start + length else min(target, len(words) - length)

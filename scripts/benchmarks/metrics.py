@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import sacrebleu
+
 from benchmarks.combination import POOLS, Task
 from benchmarks.common import best_seconds, print_table
-
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.text.files import write_lines
 
@@ -40,7 +40,7 @@ def compare_commands(task: Task, lines: int | None, metric: str) -> list[object]
         ours, records = timed_command(
             3, "morphmt", "score", *systems, "--ref", reference, "--metrics", metric, "--json"
         )
-        repeats = 1 if metric == "ter" and not lines else 3
+        repeats = 3 if lines or metric == "bleu" else 1
         theirs, table = timed_command(
             repeats, "sacrebleu", reference, "-i", *systems, "-m", metric, "-w", 2, "-f", "json"
         )

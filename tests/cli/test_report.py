@@ -11,22 +11,8 @@ from fairseq_plugins.evaluation.report import write_report
 SYMBOLS = '<unk> </s> <s> <pad> &quot; {{ 1 }} <script>alert(1)</script> <img src="x.png">'
 ODD_NAME = '<b>"odd"&co'
 TITLE = "<i>Czech</i> & more"
-WORDS = [
-    "starý",
-    "pes",
-    "dnes",
-    "zase",
-    "spí",
-    "doma",
-    "na",
-    "velkém",
-    "gauči",
-    "u",
-    "okna",
-    "vedle",
-    "kamen",
-]
-REFERENCE = [" ".join(WORDS[: 5 + number % 9]) for number in range(40)]
+SENTENCE = "starý pes dnes zase spí doma na velkém gauči u okna vedle kamen"
+REFERENCE = [" ".join(SENTENCE.split()[: 5 + number % 9]) for number in range(40)]
 
 
 @pytest.fixture(scope="module")

@@ -95,6 +95,7 @@ def test_outside_scores_are_averaged_and_correlated(score, tmp_path):
     ("arguments", "stdin", "message"),
     [
         ("--ref ref.cs", REFERENCE[0], "standard input has 1, ref.cs has 3"),
+        ("--ref ref.cs", "a\nb\nc\n \n", "has 4 (the last 1 empty)"),
         ("--ref ref.cs --metrics blue", "", "choose from bleu, chrf"),
         ("good.cs", "", "--ref"),
         ("good.cs --ref absent.cs", "", "absent.cs: No such file"),
@@ -113,9 +114,11 @@ def test_bad_input_is_explained(morphmt, arguments, stdin, message):
     assert message in result.stderr and not result.stdout
 
 
-def test_bleu_and_chrf_start_without_heavy_imports(run):
+def test_a_small_file_is_scored_without_heavy_imports(run):
     arguments = "-c", "from fairseq_plugins.cli.main import main; main()", "score", "good.cs"
-    imports = run("python", "-X", "importtime", *arguments, "--ref", "ref.cs").stderr
+    imports = run(
+        "python", "-X", "importtime", *arguments, "--ref=ref.cs", "--metrics=bleu,chrf,ter"
+    ).stderr
     modules = {line.split()[-1] for line in imports.splitlines()}
     assert "numpy" in modules and not modules & {"numba", "scipy", "torch", "sacrebleu", "jinja2"}
 

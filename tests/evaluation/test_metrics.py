@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sacrebleu import BLEU, CHRF, TER
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from fairseq_plugins.evaluation import ngrams
+from fairseq_plugins.evaluation import ngrams, ter
 from fairseq_plugins.evaluation.bleu import tokenize_13a
 from fairseq_plugins.evaluation.metrics import METRIC_NAMES, make_metric
 from fairseq_plugins.text.errors import InputError
@@ -60,6 +60,7 @@ def test_tokens_are_those_of_mteval(text):
 @pytest.mark.parametrize("most_references", [1, 3])
 def test_counts_equal_sacrebleus_with_any_number_of_references(name, most_references, monkeypatch):
     monkeypatch.setattr(ngrams, "BATCH_SYMBOLS", 200)
+    monkeypatch.setattr(ter, "BATCH_PAIRS", 70)
     rng = random.Random(1)
     groups = [sentences(seed, rng.randint(1, most_references)) for seed in range(60)]
     assert_equal_to_sacrebleu(name, sentences(99, 300), rng.choices(groups, k=300))
@@ -76,6 +77,14 @@ def test_short_and_empty_sentences_score_as_in_sacrebleu(name):
         assert metric.score(statistics[0]) == pytest.approx(
             ORACLES[name].corpus_score([hypothesis], [[reference]]).score
         )
+
+
+def test_ter_counts_the_same_interpreted_and_compiled(monkeypatch):
+    found = []
+    for work in -1, np.inf:
+        monkeypatch.setattr(ter, "INTERPRETED_WORK", work)
+        found.append(make_metric("ter").statistics(sentences(1, 80), [*zip(sentences(2, 80))]))
+    np.testing.assert_equal(*found)
 
 
 def test_ter_keeps_sacrebleus_search_limits():
@@ -162,9 +171,9 @@ def test_a_lone_full_stop_is_not_the_consensus(name):
 
 def test_a_weighted_sum_is_the_sum_of_its_terms():
     data = sentences(7, 30), [*zip(sentences(8, 30))]
-    bleu, ter = (make_metric(name).corpus_score(*data) for name in ("bleu", "ter"))
-    assert make_metric("8*bleu-ter").corpus_score(*data) == pytest.approx(8 * bleu - ter)
-    assert make_metric(" -TER + .5 * BLEU").corpus_score(*data) == pytest.approx(bleu / 2 - ter)
+    bleu, edits = (make_metric(name).corpus_score(*data) for name in ("bleu", "ter"))
+    assert make_metric("8*bleu-ter").corpus_score(*data) == pytest.approx(8 * bleu - edits)
+    assert make_metric(" -TER + .5 * BLEU").corpus_score(*data) == pytest.approx(bleu / 2 - edits)
 
 
 @pytest.mark.parametrize(
