@@ -7,7 +7,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_plugins*"]),
-    package_data={"": ["*.css", "*.html", "*.json", "*.txt"]},
+    package_data={"": ["page/*", "*.json", "*.txt"]},
     install_requires=[
         "fairseq-fixed>=0.12.3.1",
         "jinja2>=3",
