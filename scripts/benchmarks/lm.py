@@ -10,9 +10,9 @@ from pathlib import Path
 
 import kenlm
 import numpy as np
-from benchmarks.common import best_seconds, print_table
 from numba import njit
 
+from benchmarks.common import best_seconds, print_table
 from fairseq_plugins.lm.arpa import read_arpa
 from fairseq_plugins.lm.kneser_ney import estimate
 from fairseq_plugins.lm.table import compile_table, step

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import sacrebleu
+
 from benchmarks.combination import POOLS, Task
 from benchmarks.common import best_seconds, print_table
-
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.reranking.features import BUILT_IN, add_feature
 from fairseq_plugins.reranking.named_tuning import tune_nbest
