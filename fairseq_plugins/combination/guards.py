@@ -1,4 +1,4 @@
-"""Limits that keep spliced text well formed: it may have no fault that most of its inputs lack.
+"""Limits that keep spliced text well formed: faults need the support of most inputs.
 
 A hypothesis is summed up by a profile of counts, and the inputs' profiles bound each count.
 """
@@ -39,9 +39,9 @@ def classify(token: str) -> tuple[int, str]:
 def make_guards(
     vocabulary: Sequence[str], inputs: Sequence[np.ndarray], trust: np.ndarray
 ) -> Guards:
-    kinds, stems = zip(*map(classify, vocabulary), strict=True)
+    labels, stems = zip(*map(classify, vocabulary), strict=True)
     place_of = {stem: place for place, stem in enumerate(dict.fromkeys(stems), FIRST_STEM)}
-    kinds, places = np.array(kinds), np.array([place_of[stem] for stem in stems])
+    kinds, places = np.array(labels), np.array([place_of[stem] for stem in stems])
     size = FIRST_STEM + len(place_of)
     profiles = np.array([_profile(kinds, places, size, tokens) for tokens in inputs])
 

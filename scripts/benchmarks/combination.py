@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import sacrebleu
-from benchmarks.common import print_table
 
+from benchmarks.common import print_table
 from fairseq_plugins.combination.combine import Combiner, tune_combination, with_combination
 from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.evaluation.metrics import make_metric

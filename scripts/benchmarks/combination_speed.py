@@ -11,7 +11,6 @@ from pathlib import Path
 
 from benchmarks.combination import Task
 from benchmarks.common import best_seconds, peer_python, print_table
-
 from fairseq_plugins.combination.combine import Combiner
 from fairseq_plugins.combination.consensus import rank_by_consensus
 from fairseq_plugins.evaluation.metrics import make_metric
