@@ -100,15 +100,6 @@ class SentencePieceSegmenter(Segmenter):
     def segment(self, tokens: Sequence[str]) -> list[str]:
         return self._processor.encode(_escape(" ".join(tokens)), out_type=str)
 
-    def sample(self, pieces: Sequence[str], dropout: float) -> list[str]:
-        """Segment the same text again, skipping each merge with probability `dropout`."""
-        return self._processor.encode(
-            "".join(pieces).replace(_WORD_START, " "),
-            out_type=str,
-            enable_sampling=True,
-            alpha=dropout,
-        )
-
     def join(self, pieces: Sequence[str]) -> list[str]:
         text = "".join(pieces).replace(_WORD_START, " ").replace(_ENTITY, _WORD_START)
         return _ESCAPED_ENTITY_TAIL.sub("&", text).split()

@@ -3,7 +3,6 @@ import random
 from collections import Counter
 
 import pytest
-import sentencepiece
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from subword_nmt.apply_bpe import BPE
@@ -47,19 +46,6 @@ def test_a_size_out_of_reach_still_covers_every_character(size):
 
 def test_an_unseen_character_is_a_piece_of_its_own(bpe):
     assert "☃" in bpe.segment(["ab☃ab"])
-
-
-def test_dropout_cuts_the_same_text_finer_and_can_be_seeded(bpe):
-    tokens = random_words(100, seed=1)
-    pieces = bpe.segment(tokens)
-    samples = []
-    for _ in range(2):
-        sentencepiece.set_random_generator_seed(7)
-        samples.append(bpe.sample(pieces, dropout=0.3))
-    assert samples[0] == samples[1]
-    assert len(samples[0]) > len(pieces)
-    assert bpe.join(samples[0]) == tokens
-    assert bpe.sample(pieces, dropout=0.0) == pieces
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
