@@ -5,7 +5,7 @@ setup(
     version="0.1.0",
     description="Translation into morphologically rich languages, and system combination",
     license="MIT",
-    python_requires=">=3.10",
+    python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_plugins*"]),
     package_data={"": ["page/*", "*.json", "*.txt"]},
     install_requires=[
@@ -14,6 +14,7 @@ setup(
         "kenlm>=0.2",
         "numba>=0.59",
         "numpy>=1.24",
+        "omegaconf>=2.0",
         "pyyaml>=6",
         "rapidfuzz>=3",
         "regex>=2023.1",
