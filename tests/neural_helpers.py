@@ -16,7 +16,7 @@ VARIANTS = {
     "deep": DEEP,
     "deep-nematus-norm": DEEP | {"layer_norm": "nematus"},
     "deep-marian-norm": DEEP | {"layer_norm": "marian", "tie_embeddings": "none"},
-    "shared": {"layer_norm": "marian", "tie_embeddings": "all"},
+    "shared": {"layer_norm": "marian", "tie_embeddings": "all", "affix_length": 3},
 }
 
 
@@ -33,6 +33,7 @@ def random_model(codec, seed=0, **options):
     cfg = ConditionalGRUConfig(**{"embed_dim": 8, "hidden_dim": 12} | options)
     model = ConditionalGRUModel.build_model(cfg, codec)
     with torch.no_grad():
+        model.decoder.output_bias.zero_()[EOS] = -1  # Or all translations would be one word long.
         for parameter in model.parameters():
             parameter.add_(0.2 * torch.randn_like(parameter))
     return model.eval()

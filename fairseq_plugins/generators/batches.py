@@ -1,8 +1,11 @@
 """Running search and scoring on any number of sentences, in batches of similar length."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import TypeVar
 
+import torch
 from torch import Tensor
 
 from fairseq_plugins.generators.beam_search import Path, SearchConfig, beam_search
@@ -27,7 +30,8 @@ def search_all(
     def search(batch: list[int]) -> list[list[Path]]:
         return beam_search(ensemble, _pad(sources, batch), config)
 
-    return _in_batches(search, [len(source[0]) * config.width for source in sources], batch_size)
+    sizes = [len(source[0]) * config.width for source in sources]
+    return _in_batches(search, sizes, batch_size, ensemble.device)
 
 
 def score_all(
@@ -41,7 +45,7 @@ def score_all(
         padded_targets = pad_sequences([targets[index] for index in batch])
         return score_targets(ensemble, _pad(sources, batch), padded_targets, attention)
 
-    return _in_batches(score, [len(source[0]) for source in sources], batch_size)
+    return _in_batches(score, [len(source[0]) for source in sources], batch_size, ensemble.device)
 
 
 def _pad(sources: Sequence[Source], batch: list[int]) -> list[Tensor]:
@@ -50,13 +54,29 @@ def _pad(sources: Sequence[Source], batch: list[int]) -> list[Tensor]:
 
 
 def _in_batches(
-    work: Callable[[list[int]], list[Result]], sizes: list[int], batch_size: int
+    work: Callable[[list[int]], list[Result]],
+    sizes: list[int],
+    batch_size: int,
+    device: torch.device,
 ) -> list[Result]:
     """Apply `work` to batches of indices, and return its results in the order of `sizes`."""
-    results: dict[int, Result] = {}
-    for batch in _batches(sizes, batch_size):
-        results.update(zip(batch, work(batch), strict=True))
+    batches = list(_batches(sizes, batch_size))
+    outputs = _map_over_cores(work, batches) if device.type == "cpu" else map(work, batches)
+    results = dict(zip(chain(*batches), chain(*outputs), strict=True))
     return [results[index] for index in range(len(sizes))]
+
+
+def _map_over_cores(work: Callable[[list[int]], Result], batches: list[list[int]]) -> list[Result]:
+    """Give each core its own batches: a step's operations are too small to share well."""
+    threads = torch.get_num_threads()
+    workers = min(threads, len(batches))
+    if workers <= 1:
+        return list(map(work, batches))
+    try:
+        with ThreadPoolExecutor(workers, "", torch.set_num_threads, (threads // workers,)) as pool:
+            return list(pool.map(work, batches))
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _batches(sizes: list[int], batch_size: int) -> Iterator[list[int]]:

@@ -100,11 +100,11 @@ def beam_search(
         kept_attention = attention[rows] if config.attention and attention is not None else None
         history.append(_Choices(live[rows], tokens, token_log_probs, kept_attention))
 
-        for choice in np.flatnonzero(tokens == EOS):
+        for choice in (tokens == EOS).nonzero()[0]:
             score = config.normalise(totals[choice], position + 1)
             finished[sentences[choice]].append((-score, position, choice))
             free_places[sentences[choice]] -= 1
-        live = np.flatnonzero(tokens != EOS)
+        (live,) = (tokens != EOS).nonzero()
         if not len(live):
             break
         sentences, totals, previous = sentences[live], totals[live], tokens[live]

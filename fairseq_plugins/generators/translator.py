@@ -43,8 +43,10 @@ class Translation:
             links += [f"{s + source_start}-{t + target_start}" for s, t in part.alignment]
             source_start += len(part.source)
             target_start += len(part.target)
-        features = {"nmt": round(self.log_probability, 6), "length": self.length}
-        return Hypothesis(self.text, features, round(self.score, 6), " ".join(links))
+        total, score = round(self.log_probability, 6), round(self.score, 6)
+        # The score is a feature too, since no weights on the other two give its ranking.
+        features = {"nmt": total, "length": self.length, "nmt_normalised": score}
+        return Hypothesis(self.text, features, score, " ".join(links))
 
     def attention_record(self) -> dict[str, Any]:
         """The translation and each part's attention, as plain data."""

@@ -13,6 +13,7 @@ from torch import Tensor
 from fairseq_plugins.models.config import ARCHITECTURES, ConditionalGRUConfig
 from fairseq_plugins.models.decoder import (
     ConditionalGRUDecoder,
+    DecoderStart,
     DecoderState,
     DecoderStep,
     deep_output,
@@ -72,9 +73,10 @@ class ConditionalGRUStepper:
         decoder: ConditionalGRUDecoder,
         multiplier: Multiplier,
     ):
-        self.encoder, self.decoder = encoder, decoder
+        self.encoder = encoder
         self.source_terms = tabulated(encoder.token_terms, encoder.embed_tokens)
         self.target_terms = tabulated(decoder.token_terms, decoder.embed_tokens)
+        self.first_state = DecoderStart(decoder, multiplier)
         self.recurrence = DecoderStep(decoder, multiplier)
         self.output_state = bind(multiplier, decoder.output_state)
         self.output_product = multiplier(decoder.output_tokens.weight.T)
@@ -82,7 +84,7 @@ class ConditionalGRUStepper:
 
     def start(self, sources: Tensor) -> DecoderState:
         padding = sources == self.encoder.dictionary.pad()
-        return self.decoder.start(self.encoder.read(self.source_terms(sources), padding))
+        return self.first_state(self.encoder.read(self.source_terms(sources), padding))
 
     def step(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, Tensor, DecoderState]:
         *inputs, embedding_term = self.target_terms(previous)

@@ -34,11 +34,12 @@ class ConditionalGRUConfig(FairseqDataclass):
 
 _TINY = {"embed_dim": 64, "hidden_dim": 96, "layer_norm": "marian"}
 _SMALL = {
-    "embed_dim": 256,
+    "embed_dim": 192,
     "hidden_dim": 256,
     "layer_norm": "marian",
-    "dropout": 0.3,
-    "target_embed_dropout": 0.3,
+    "affix_length": 8,
+    "dropout": 0.25,
+    "target_embed_dropout": 0.25,
 }
 _DEEP = {"encoder_transition_depth": 4, "decoder_transition_depth": 8, "layer_norm": "nematus"}
 _SHORT_DEEP = {**_DEEP, "encoder_transition_depth": 2, "decoder_transition_depth": 4}

@@ -27,11 +27,14 @@ from fairseq_plugins.models.projection import (
 class DecoderState(NamedTuple):
     hidden: Tensor  # [rows, hidden]
     attention: AdditiveAttention
-    sentences: Tensor | None = None  # each row's source; None while row i is source i
+    sentences: Tensor | None = None  # each row's source; None if it is row i, or the only one
 
     def select(self, rows: Tensor) -> "DecoderState":
+        hidden = self.hidden.index_select(0, rows)
+        if self.attention.sources == 1:
+            return DecoderState(hidden, self.attention)
         sentences = rows if self.sentences is None else self.sentences.index_select(0, rows)
-        return DecoderState(self.hidden.index_select(0, rows), self.attention, sentences)
+        return DecoderState(hidden, self.attention, sentences)
 
 
 class ConditionalGRUDecoder(FairseqIncrementalDecoder):
@@ -76,18 +79,6 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
         project = bind(plain_product, self.first_input, self.output_embedding)
         return project(self.embed_dropout(embedded))
 
-    def start(self, source: EncodedSource) -> DecoderState:
-        present = (~source.padding).unsqueeze(1).to(source.states)
-        mean = (present / present.sum(-1, keepdim=True)) @ source.states
-        (initial,) = self.initial(self.hidden_dropout(mean).squeeze(1))
-        (keys,) = self.key(self.hidden_dropout(source.states))
-        # A context is a mean of states, so its products are means of the states' products.
-        context_weight = joint_weight(self.second_input, self.output_context)
-        values = self.hidden_dropout(source.states) @ context_weight
-        multiplier = batch_multiplier(self.training)
-        attention = AdditiveAttention(keys, values, source.padding, self.energy, multiplier)
-        return DecoderState(initial.tanh(), attention)
-
     def extract_features(
         self,
         prev_output_tokens: Tensor,
@@ -100,7 +91,7 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
             prev_output_tokens = prev_output_tokens[:, -1:]
         else:
             step = DecoderStep(self, batch_multiplier(self.training, self.recurrent_dropout))
-            state = self.start(encoder_out)
+            state = DecoderStart(self, plain_product)(encoder_out)
         *cell_terms, embedding_term = self.token_terms(prev_output_tokens)
         outputs = []
         for inputs in zip(*(term.unbind(1) for term in cell_terms), strict=True):
@@ -131,6 +122,28 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
 
 def deep_output(state_term: Tensor, embedding_term: Tensor, context_term: Tensor) -> Tensor:
     return (state_term + embedding_term).add_(context_term).tanh_()
+
+
+class DecoderStart:
+    """The first state of a decoder, with its matrices made ready by `multiplier`."""
+
+    def __init__(self, decoder: ConditionalGRUDecoder, multiplier: Multiplier):
+        self.initial = bind(multiplier, decoder.initial)
+        self.key = bind(multiplier, decoder.key)
+        # A context is a mean of states, so its products are means of the states' products.
+        self.value = multiplier(joint_weight(decoder.second_input, decoder.output_context))
+        self.energy, self.dropout = decoder.energy, decoder.hidden_dropout
+        self.averaging = batch_multiplier(decoder.training)
+
+    def __call__(self, source: EncodedSource) -> DecoderState:
+        states, padding = source
+        present = (~padding).unsqueeze(1).to(states)
+        mean = (present / present.sum(-1, keepdim=True)) @ states
+        (initial,) = self.initial(self.dropout(mean).squeeze(1))
+        (keys,) = self.key(self.dropout(states).flatten(0, 1))
+        values = self.value(self.dropout(states).flatten(0, 1))
+        attention = AdditiveAttention(keys, values, padding, self.energy, self.averaging)
+        return DecoderState(initial.tanh(), attention)
 
 
 class DecoderStep:

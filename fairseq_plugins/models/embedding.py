@@ -71,7 +71,7 @@ def tabulated(terms_of: TermFunction, embedding: nn.Embedding) -> TermFunction:
     table = torch.cat(list(terms_of(vocabulary)), dim=-1)
 
     def look_up(tokens: Tensor) -> Terms:
-        rows = table.index_select(-2, tokens.flatten()).unflatten(-2, tokens.shape)
+        rows = torch.embedding(table, tokens) if table.dim() == 2 else table[..., tokens, :]
         return rows.split_with_sizes(sizes, -1)
 
     return look_up

@@ -20,5 +20,6 @@ def gru_step(state: Tensor, recurrent: Terms, inputs: Terms | None = None) -> Te
     gates, candidate = recurrent
     reset, update = (gates if inputs is None else gates + inputs[0]).sigmoid().chunk(2, -1)
     candidate = reset * candidate if inputs is None else torch.addcmul(inputs[1], reset, candidate)
-    # Under autocast the three can differ in type.
-    return torch.lerp(candidate.tanh_().type_as(state), state, update.type_as(state))
+    if not candidate.dtype == update.dtype == state.dtype:  # as under autocast
+        candidate, update = candidate.type_as(state), update.type_as(state)
+    return torch.lerp(candidate.tanh_(), state, update)

@@ -24,14 +24,15 @@ def _has_onednn(matrix: Tensor) -> bool:
 def _packed(matrix: Tensor) -> Product:
     """Reorder the matrix once, which otherwise happens within every product."""
     weight = torch.ops.mkldnn._reorder_linear_weight(matrix.T.contiguous(), _FEW_ROWS)
-    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, None, *_NO_ACTIVATION)
+    linear = torch.ops.mkldnn._linear_pointwise.default
+    return lambda rows: linear(rows, weight, None, *_NO_ACTIVATION)
 
 
 def _fp32(matrix: Tensor) -> Product:
     if not _has_onednn(matrix) or matrix.dtype != torch.float32:
         return plain_product(matrix)
     packed, plain = _packed(matrix), plain_product(matrix.contiguous())
-    return lambda rows: packed(rows) if 1 < len(rows) <= _FEW_ROWS else plain(rows)
+    return lambda rows: packed(rows) if 1 < rows.size(0) <= _FEW_ROWS else plain(rows)
 
 
 @cache

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_plugins.models.products import Multiplier, plain_product
@@ -57,20 +56,23 @@ class Projection(nn.Module):
         if gain is None:
             return affine
         if self.shift is None:
-            return lambda product: split(_normalise(product, gain, bias, epsilon))
-        norms = list(zip(split(gain), split(self.shift), strict=True))
+            normalise = _normaliser(gain, bias, epsilon)
+            return lambda product: split(normalise(product))
+        norms = [
+            _normaliser(*own, epsilon) for own in zip(split(gain), split(self.shift), strict=True)
+        ]
         return lambda product: [
-            _normalise(part, *norm, epsilon)
-            for part, norm in zip(affine(product), norms, strict=True)
+            normalise(part) for normalise, part in zip(norms, affine(product), strict=True)
         ]
 
 
-def _normalise(inputs: Tensor, gain: Tensor, shift: Tensor | None, epsilon: float) -> Tensor:
-    size = inputs.shape[-1:]
+def _normaliser(gain: Tensor, shift: Tensor | None, epsilon: float) -> Callable[[Tensor], Tensor]:
+    size = [gain.size(-1)]
     if gain.dim() == 1:
-        return F.layer_norm(inputs, size, gain, shift, epsilon)
-    normalised = F.layer_norm(inputs, size, eps=epsilon)
-    return normalised * gain if shift is None else torch.addcmul(shift, normalised, gain)
+        return lambda inputs: torch.layer_norm(inputs, size, gain, shift, epsilon)
+    if shift is None:
+        return lambda inputs: torch.layer_norm(inputs, size, None, None, epsilon) * gain
+    return lambda inputs: shift.addcmul(torch.layer_norm(inputs, size, None, None, epsilon), gain)
 
 
 def joint_weight(*projections: Projection) -> Tensor:

@@ -27,12 +27,12 @@ _COMMON = {
     "required_batch_size_multiple": 1,
     "log_interval": 20,
 }
-_TINY = {"lr": [0.01], "warmup_updates": 30, "max_epoch": 10, "batch_size": 32}
+_TINY = {"lr": [0.01], "warmup_updates": 30, "max_epoch": 6, "batch_size": 32}
 _SMALL = {
-    "lr": [0.003],
-    "warmup_updates": 200,
+    "lr": [0.004],
+    "warmup_updates": 100,
     "weight_decay": 0.1,
-    "max_epoch": 16,
+    "max_epoch": 11,
     "batch_size": 64,
 }
 _LARGE = {

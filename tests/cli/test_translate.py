@@ -46,7 +46,7 @@ def test_nbest_scores_equal_those_of_likelihood(morphmt, model, lines, tmp_path)
     write_lines(tmp_path / "source", lines)
     best = "\n".join(entries[0].text for entries in lists)
     scored = morphmt("likelihood", model, "--source", tmp_path / "source", stdin=best).stdout
-    expected = [value for entries in lists for value in entries[0].features.values()]
+    expected = [entries[0].features[name] for entries in lists for name in ("nmt", "length")]
     assert list(map(float, scored.split())) == pytest.approx(expected, abs=1e-4)
 
 

@@ -28,7 +28,7 @@ def test_output_keeps_the_order_of_the_input(model):
     translator = Translator(model, batch_size=4)
     one_by_one = [text for line in lines for text in translator.translate([line])]
     assert list(translator.translate(lines)) == one_by_one == translate(model, lines)
-    assert len(set(one_by_one)) > 3
+    assert len(set(one_by_one)) > 6
 
 
 def test_blank_lines_stay_empty(model):

@@ -15,7 +15,7 @@ from fairseq_plugins.models.products import RecurrentProduct
 from fairseq_plugins.text.errors import InputError
 from neural_helpers import VARIANTS, random_lines, random_model, training_sample, word_codec
 
-CODEC = word_codec()
+CODEC = word_codec("a b c d e f g h ba ab")
 SAMPLE = training_sample(CODEC, random_lines([5, 1, 3]), random_lines([2, 6, 4], seed=1))
 DROPOUTS = [name for name in ConditionalGRUConfig.__dataclass_fields__ if name.endswith("dropout")]
 every_variant = pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
@@ -71,6 +71,16 @@ def test_variational_masks_differ_by_sentence_but_not_by_step():
     for masks in (dropped, stepped):
         assert (masks == masks[:, :1]).all()
         assert (masks[0] != masks[1]).any()
+
+
+def test_forms_of_a_word_learn_from_each_other():
+    codec = word_codec("▁kočka ▁kočky ▁ženy ▁pes")
+    table = random_model(codec, affix_length=8).encoder.embed_tokens.train()
+    before = table.weight.detach()
+    table.weight[codec.source_dictionary.index("▁kočky")].sum().backward()
+    torch.optim.SGD(table.parameters(), lr=0.1).step()
+    moved = (table.weight != before).any(1).nonzero().flatten()
+    assert codec.source_dictionary.string(moved) == "▁kočka ▁kočky ▁ženy"
 
 
 def test_training_works_under_autocast():
