@@ -6,9 +6,8 @@ from fairseq_plugins.text.tokenizers import STYLES
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    pair = {"nargs": 2, "type": Path, "metavar": ("SOURCE", "TARGET")}
     add("npz", metavar="NPZ", help="weights from Marian or Nematus")
-    add("--vocabs", required=True, **pair, help="vocabularies: .yml, .json, .spm or plain lists")
+    add("--vocabs", required=True, nargs=2, type=Path, metavar="FILE", help="source and target")
     add("--src", required=True, metavar="LANG", help="code of the source language")
     add("--tgt", required=True, metavar="LANG", help="code of the target language")
     add("--out", required=True, metavar="MODEL", help="folder, or a file named .pt")

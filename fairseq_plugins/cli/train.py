@@ -1,5 +1,6 @@
 import argparse
 import sys
+import warnings
 from contextlib import redirect_stdout
 
 
@@ -14,5 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from fairseq_plugins.tasks.training import train
 
+    # What fairseq's dependencies have deprecated is nothing that a user can act on.
+    warnings.filterwarnings("ignore", module=r"(fairseq|hydra|torch\.utils\.data)")
     with redirect_stdout(sys.stderr):
         train(args.data, args.out, args.arch, args.passed_on)

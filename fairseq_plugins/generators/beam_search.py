@@ -113,7 +113,7 @@ def beam_search(
     if not all(finished):
         raise InputError("the model gives no finite scores; its training may have diverged")
     return [
-        [_trace(history, *end, length + 1) for _, *end in sorted(ends)[: config.nbest]]
+        [_trace(history, at, end, length + 1) for _, at, end in sorted(ends)[: config.nbest]]
         for ends, length in zip(finished, lengths, strict=True)
     ]
 

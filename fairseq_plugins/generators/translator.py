@@ -94,7 +94,11 @@ class Translator:
                     f"{member.path} has another target vocabulary than {members[0].path}, so they "
                     "cannot form an ensemble; prepare with --like, or combine their outputs"
                 )
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        devices = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
+        device = device or devices[0]
+        if device not in devices:
+            raise InputError(f"there is no device {device}; choose from {', '.join(devices)}")
         self.sources = [member.codec.source for member in members]
         self.ensemble = Ensemble([member.model.to(device) for member in members], precision)
         self.config, self.batch_size = config or SearchConfig(), batch_size

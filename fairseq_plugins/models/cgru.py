@@ -89,7 +89,8 @@ class ConditionalGRUStepper:
     def step(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, Tensor, DecoderState]:
         *inputs, embedding_term = self.target_terms(previous)
         state, context_term, attention = self.recurrence(inputs, state)
-        features = deep_output(*self.output_state(state.hidden), embedding_term, context_term)
+        (state_term,) = self.output_state(state.hidden)
+        features = deep_output(state_term, embedding_term, context_term)
         logits = self.output_product(features).add_(self.output_bias)
         return logits.float().log_softmax(-1), attention, state
 

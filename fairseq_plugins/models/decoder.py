@@ -21,6 +21,7 @@ from fairseq_plugins.models.projection import (
     bind,
     joint_finisher,
     joint_weight,
+    projection_list,
 )
 
 
@@ -54,7 +55,7 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
         self.energy = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, context))[0].clone())
         self.second_input = gru_projection(cfg, context, bias=False)
         self.second_recurrent = gru_projection(cfg, hidden, bias=True)
-        self.transitions = nn.ModuleList(
+        self.transitions = projection_list(
             gru_projection(cfg, hidden, bias=True) for _ in range(cfg.decoder_transition_depth - 2)
         )
         self.output_state = dense(hidden, embed)

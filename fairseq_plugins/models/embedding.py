@@ -34,17 +34,17 @@ class AffixVectors(nn.Module):
 
     def __init__(self, dictionary: Dictionary, length: int, size: int):
         super().__init__()
-        special = dictionary.nspecial
-        affixes = [[]] * special + [
-            _affixes(s.lower(), length) for s in dictionary.symbols[special:]
+        affixes = [
+            _affixes(symbol.lower(), length) if token >= dictionary.nspecial else []
+            for token, symbol in enumerate(dictionary.symbols)
         ]
         counts = Counter(chain.from_iterable(affixes))
         numbers = {affix: n for n, affix in enumerate(a for a in counts if counts[a] > 1)}
         bags = [[numbers[affix] for affix in own if affix in numbers] for own in affixes]
         sizes = torch.tensor([len(bag) for bag in bags])
-        self.register_buffer("members", torch.tensor(list(chain(*bags)), dtype=torch.long))
-        self.register_buffer("offsets", sizes.cumsum(0) - sizes)
-        self.register_buffer("scales", sizes.clamp(min=1).rsqrt()[:, None])
+        self.members = nn.Buffer(torch.tensor(list(chain(*bags)), dtype=torch.long))
+        self.offsets = nn.Buffer(sizes.cumsum(0) - sizes)
+        self.scales = nn.Buffer(sizes.clamp(min=1).rsqrt()[:, None])
         self.vectors = nn.Parameter(torch.zeros(max(len(numbers), 1), size))
 
     def forward(self, own: Tensor) -> Tensor:

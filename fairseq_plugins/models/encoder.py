@@ -12,7 +12,7 @@ from fairseq_plugins.models.config import ConditionalGRUConfig
 from fairseq_plugins.models.dropout import SequenceDropout
 from fairseq_plugins.models.gru import gru_projection, gru_step
 from fairseq_plugins.models.products import batch_multiplier
-from fairseq_plugins.models.projection import Terms, bind
+from fairseq_plugins.models.projection import Terms, bind, projection_list
 
 DIRECTIONS = 2
 
@@ -36,7 +36,7 @@ class BidirectionalGRUEncoder(FairseqEncoder):
         self.state_dropout = SequenceDropout(cfg.dropout)
         self.recurrent_dropout = cfg.variational_hidden_dropout
         self.input = gru_projection(cfg, cfg.embed_dim, bias=True, copies=DIRECTIONS)
-        self.recurrent = nn.ModuleList(
+        self.recurrent = projection_list(
             gru_projection(cfg, hidden, bias=False, copies=DIRECTIONS) for _ in range(depth)
         )
         # In a cell without input, a plain bias stands in for the input's terms.

@@ -110,7 +110,7 @@ class TextFiles:
     def pipelines(self, languages: Sequence[str], vocabularies: Sequence[Path]) -> list[Pipeline]:
         if self.like:
             codec = load_codec(self.like)
-            codec.check_languages(*languages, owner=self.like)
+            codec.check_languages(languages[0], languages[1], owner=self.like)
             return [codec.source.pipeline, codec.target.pipeline]
         pipelines = []
         for side, (lang, vocabulary) in enumerate(zip(languages, vocabularies, strict=True)):

@@ -12,7 +12,7 @@ from fairseq_plugins.text.errors import InputError
 logger = logging.getLogger(__name__)
 
 _FEW_ROWS = 32
-_NO_ACTIVATION = ("none", [], "")
+_NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
 # Inputs use seven bits, since CPUs without VNNI add two byte products in 16 bits.
 _INPUT_STEPS, _INPUT_ZERO = 63, 64
 

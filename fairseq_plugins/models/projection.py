@@ -1,6 +1,7 @@
 """A linear map with optional layer normalisation, whose output comes in parts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -75,8 +76,13 @@ def _normaliser(gain: Tensor, shift: Tensor | None, epsilon: float) -> Callable[
     return lambda inputs: shift.addcmul(torch.layer_norm(inputs, size, None, None, epsilon), gain)
 
 
+def projection_list(projections: Iterable[Projection]) -> Sequence[Projection]:
+    """A ModuleList, under a type that tells what it holds."""
+    return cast(Sequence[Projection], nn.ModuleList(projections))
+
+
 def joint_weight(*projections: Projection) -> Tensor:
-    weights = [projection.weight for projection in projections]
+    weights: list[Tensor] = [projection.weight for projection in projections]
     return torch.cat(weights, dim=-1) if len(weights) > 1 else weights[0]
 
 

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_LENGTH = 200
 MAX_DEFAULT_VOCABULARY = 50_000
+MAX_VALID_LENGTH = 1000  # These pairs cannot be dropped, and are translated after every epoch.
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ def prepare(
             raise InputError(f"{paths[0]}: the file is empty")
     codec = load_codec(like) if like else _learn(files["train"], src, tgt, sizes["train"], options)
     codec.check_languages(src, tgt, owner=like or data)
+    if "valid" in files:
+        _check_lengths(files["valid"], codec)
 
     reports = {}
     with replacing(out) as draft:
@@ -149,6 +152,16 @@ def _check_replaceable(out: Path) -> None:
     own = PreparedData(out).own_files() if (out / CODEC_FILE).exists() else set()
     if foreign := sorted(entry.name for entry in out.iterdir() if entry.name not in own):
         raise InputError(f"{out} would be replaced, but it holds {foreign[0]}; choose a new folder")
+
+
+def _check_lengths(paths: Sequence[Path], codec: Codec) -> None:
+    for path, side in zip(paths, (codec.source, codec.target), strict=True):
+        for number, line in enumerate(read_lines(path), 1):
+            if len(side.pipeline.encode(line)) > MAX_VALID_LENGTH:
+                raise InputError(
+                    f"{path}, line {number}: over {MAX_VALID_LENGTH:,} tokens; "
+                    "put one sentence on each line"
+                )
 
 
 def _learn(

@@ -108,4 +108,6 @@ def _run(cfg: Any) -> None:
         # The trainer wraps whatever goes wrong while it loads weights.
         if isinstance(error.__context__, InputError):
             raise error.__context__ from None
+        if str(error).startswith(("Cannot load model parameters", "--finetune-from-model")):
+            raise InputError(str(error)) from error
         raise

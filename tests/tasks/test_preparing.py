@@ -103,6 +103,7 @@ def test_like_uses_a_models_codec_and_needs_only_a_source(tmp_path):
     [
         ({"valid_en": ENGLISH, "valid_cs": "Pes.\n"}, r"valid\.en has 2, .*valid\.cs has 1"),
         ({"train_cs": "Auto.\nPříliš\n".encode("cp1250")}, r"train\.cs, line 2: not UTF-8"),
+        ({"valid_en": "a\nb\n", "valid_cs": "a\n" + "b " * 1001}, r"valid\.cs, line 2: over 1,000"),
         ({"train_en": "", "train_cs": ""}, "empty"),
         ({"train_en": "a\n\n", "train_cs": "\nb\n"}, "every pair was dropped"),
         ({"train_en_gz": gzip.compress(b"a\nb\n")}, "keep one of them"),

@@ -125,6 +125,8 @@ def test_other_data_is_refused_for_resuming_and_for_fine_tuning(data, tmp_path):
     for out, flags in (("first", SMALL), ("second", tuning)):
         with pytest.raises(InputError, match="prepare --like"):
             train(other, tmp_path / out, "cgru_tiny", flags)
+    with pytest.raises(InputError, match="architectures match"):
+        train(data, tmp_path / "first", "cgru_deep_tiny", SMALL)
     train(data, tmp_path / "second", "cgru_tiny", [*tuning, "--max-update", "2"])
     assert updates(tmp_path / "second") == 2
 
