@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 UNTUNED_NOTE = (
     "Combining untuned, which may lose to a system that is well ahead of the rest. "
     "`morphmt combine tune` on a few hundred sentences with references learns which systems to "
-    "trust, the right length and the quotation marks; on WMT data that adds about 1 BLEU."
+    "trust, the right length and the quotation marks; on WMT data that adds 0.3 to 1.9 BLEU."
 )
 
 

@@ -16,6 +16,8 @@ from fairseq_plugins.combination.consensus import rank_by_consensus
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.text.files import write_lines
 
+# One of its dependencies still imports pkg_resources.
+MBRS_REQUIREMENTS = "torch==2.13.0", "mbrs==0.1.8", "setuptools<80"
 # Prints the seconds for all lists and the chosen texts. Its long start-up is left out.
 MBRS = """
 import json, os, sys, time
@@ -64,7 +66,7 @@ def time_consensus(task: Task, count: int) -> None:
     found = Combiner.make(task.pool(range(20 * count))).nbest(100)
     lists = list(islice((entries for entries in found if len(entries) == 100), count))
     peer = subprocess.run(
-        [peer_python("mbrs", "torch==2.13.0", "mbrs==0.1.8"), "-c", MBRS],
+        [peer_python("mbrs", *MBRS_REQUIREMENTS), "-c", MBRS],
         input=json.dumps([[entry.text for entry in entries] for entries in lists]),
         stdout=subprocess.PIPE,
         text=True,
