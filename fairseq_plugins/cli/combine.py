@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="",
         metavar="WEIGHTS",
-        help="first combine the systems, under WEIGHTS or untuned, and add the result as a system",
+        help="first combine the systems, under WEIGHTS or untuned, and add that as the last system",
     )
 
     command = add_command("select", "choose from each n-best list by consensus", select)
