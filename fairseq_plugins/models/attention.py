@@ -6,6 +6,8 @@ from torch import Tensor
 
 from fairseq_plugins.models.products import Multiplier
 
+_CACHED_ENTRIES = 2**18
+
 
 class AdditiveAttention:
     """`softmax_j(v · tanh(query + key_j))`, and the mean of the values under those weights.
@@ -33,15 +35,23 @@ class AdditiveAttention:
         """
         queries = queries.unsqueeze(1)
         if sentences is not None:
-            sums = self.doubled_keys.index_select(0, sentences).add_(queries, alpha=2)
-            weights = self._weights(sums, self.mask.index_select(0, sentences))
+            weights = self._gathered_energies(queries, sentences)
+            weights = weights.add_(self.mask.index_select(0, sentences)).softmax(-1)
             rows = self.row_numbers.index_select(0, sentences)
             means = F.embedding_bag(rows, self.values, per_sample_weights=weights, mode="sum")
             return means, weights
-        weights = self._weights(self.doubled_keys + (queries + queries), self.mask)
+        weights = (self._energies(self.doubled_keys + (queries + queries)) + self.mask).softmax(-1)
         if self.sources == 1:
             return self.average(weights), weights
         return self.average(weights.unsqueeze(1)).squeeze(1), weights
 
-    def _weights(self, doubled_sums: Tensor, mask: Tensor) -> Tensor:
-        return (doubled_sums.sigmoid_() @ self.doubled_energy + mask).softmax(-1)
+    def _energies(self, doubled_sums: Tensor) -> Tensor:
+        return doubled_sums.sigmoid_() @ self.doubled_energy
+
+    def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
+        """On a CPU, a few rows at a time, so that their sums stay in its cache."""
+        keys = self.doubled_keys
+        rows = max(1, _CACHED_ENTRIES // keys[0].numel()) if keys.is_cpu else len(queries)
+        blocks = zip(queries.split(rows), sentences.split(rows), strict=True)
+        sums = (keys.index_select(0, own).add_(block, alpha=2) for block, own in blocks)
+        return torch.cat([self._energies(block) for block in sums])

@@ -21,7 +21,9 @@ _COMMON = {
     "optimizer": "fused_adamw",
     "lr_scheduler": "linear_decay",
     "clip_norm": 1.0,
-    "best_checkpoint_metric": "bleu",
+    # While the rate falls to zero, the last epochs differ by less than dev BLEU's noise.
+    "best_checkpoint_metric": "loss",
+    "eval_metrics": "bleu",
     "no_epoch_checkpoints": True,
     "num_workers": 0,
     "required_batch_size_multiple": 1,
@@ -32,7 +34,7 @@ _SMALL = {
     "lr": [0.004],
     "warmup_updates": 100,
     "weight_decay": 0.1,
-    "max_epoch": 11,
+    "max_epoch": 10,
     "batch_size": 64,
 }
 _LARGE = {
@@ -52,6 +54,7 @@ _PAPER = _LARGE | {
     "label_smoothing": 0.0,
     "max_epoch": 0,
     "patience": 10,
+    "best_checkpoint_metric": "bleu",
 }
 _PAPERS = {
     "cuni": _PAPER | {"batch_size": 10},

@@ -103,8 +103,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True, help="a conditional GRU checkpoint")
     parser.add_argument("--source", type=Path, required=True, help="raw text to translate")
-    parser.add_argument("--batches", type=int, nargs="+", default=[8, 16, 32, 64, 128])
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--batches", type=int, nargs="+", default=[16, 32, 64], help="for Marian")
+    parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
 
     lines, threads = list(read_lines(args.source)), torch.get_num_threads()
@@ -114,8 +114,7 @@ def main() -> None:
         contest = Contest(load_model(args.model), Path(folder), args.repeats)
         marians = {f"Marian, batch {n}": contest.marian([lines], n, threads) for n in args.batches}
         stock = {
-            f"SequenceGenerator, batch {n}": contest.sequence_generator(lines, n)
-            for n in args.batches[-2:]
+            f"SequenceGenerator, batch {n}": contest.sequence_generator(lines, n) for n in (64, 128)
         }
         batched = [
             fastest(marians),

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.common import best_seconds, print_table
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
+from benchmarks.common import best_seconds, print_table
 from fairseq_plugins.text.lines import read_lines
 from fairseq_plugins.text.tokenizers import make_tokenizer
 

@@ -1,6 +1,10 @@
+import json
+from pathlib import Path
+
 import pytest
 import torch
 
+from fairseq_plugins.generators.translator import Translator
 from fairseq_plugins.models.checkpoint import load_model, save_model
 from fairseq_plugins.text.errors import InputError
 from neural_helpers import random_model, word_codec
@@ -56,3 +60,11 @@ def test_weights_refuse_another_vocabulary_of_the_same_size(saved):
     reordered.stamp(model)
     with pytest.raises(InputError, match="different vocabularies"):
         model.load_state_dict(torch.load(saved)["model"])
+
+
+def test_a_stored_checkpoint_of_format_1_still_gives_its_scores():
+    stored = Path(__file__).with_name("format-1")
+    expected = json.loads((stored / "scores.json").read_text())
+    pairs = [(source, target) for source, target, _ in expected]
+    scored = Translator(stored / "checkpoint.pt").score(pairs)
+    assert [e.log_probability for e in scored] == pytest.approx([e[2] for e in expected], abs=1e-4)
