@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-# Places in a profile. One place for each stem and each number follows them.
-DOUBLED, LONE_QUOTE, LONE_BRACKETS, NUMBERS, LENGTH, FIRST_STEM = range(6)
+# Places in a profile. One place for each digit, each stem and each number follows them.
+# Digits show a number that is repeated in another spelling, as `2,0` beside `1,7-2,0`.
+DOUBLED, LONE_QUOTE, LONE_BRACKETS, NUMBERS, LENGTH, FIRST_DIGIT = range(6)
+FIRST_STEM = FIRST_DIGIT + 10
 WORD, NUMBER, QUOTE, OPENING, CLOSING, MARK = range(6)
 STEM_LETTERS = 5
 
@@ -22,6 +24,7 @@ _KINDS = {'"': QUOTE, "(": OPENING, "[": OPENING, ")": CLOSING, "]": CLOSING}
 class Guards(NamedTuple):
     kinds: np.ndarray  # [vocabulary]
     places: np.ndarray  # [vocabulary] Where in the profile a token is counted.
+    digits: np.ndarray  # [vocabulary, 10] How often a token has each digit.
     least: np.ndarray  # [profile]
     most: np.ndarray  # [profile]
 
@@ -43,7 +46,10 @@ def make_guards(
     place_of = {stem: place for place, stem in enumerate(dict.fromkeys(stems), FIRST_STEM)}
     kinds, places = np.array(labels), np.array([place_of[stem] for stem in stems])
     size = FIRST_STEM + len(place_of)
-    profiles = np.array([_profile(kinds, places, size, tokens) for tokens in inputs])
+    digits = np.zeros((len(kinds), 10), np.int64)
+    for token in np.flatnonzero(kinds == NUMBER):
+        digits[token] = np.bincount(list(map(int, stems[token])), minlength=10)
+    profiles = np.array([_profile(kinds, places, digits, size, tokens) for tokens in inputs])
 
     ascending = np.sort(profiles, axis=0)
     trust_up_to = trust[profiles.argsort(axis=0)].cumsum(axis=0)
@@ -58,11 +64,13 @@ def make_guards(
     numbers = places[kinds == NUMBER]
     least[numbers], most[numbers] = kept[numbers], np.maximum(median[numbers], 1)
     least[NUMBERS], least[LENGTH] = median[NUMBERS], profiles[:, LENGTH].min()
-    return Guards(kinds, places, least, most)
+    return Guards(kinds, places, digits, least, most)
 
 
 @numba.njit(cache=True, nogil=True)
-def _profile(kinds: np.ndarray, places: np.ndarray, size: int, tokens: np.ndarray) -> np.ndarray:
+def _profile(
+    kinds: np.ndarray, places: np.ndarray, digits: np.ndarray, size: int, tokens: np.ndarray
+) -> np.ndarray:
     """Profile a hypothesis, leaving out the boundary tokens at its ends."""
     profile = np.zeros(size, np.int64)
     profile[LENGTH], depth = len(tokens) - 2, 0
@@ -73,6 +81,7 @@ def _profile(kinds: np.ndarray, places: np.ndarray, size: int, tokens: np.ndarra
         profile[DOUBLED] += places[token] == places[tokens[position - 1]]
         if kind == NUMBER:
             profile[NUMBERS] += 1
+            profile[FIRST_DIGIT:FIRST_STEM] += digits[token]
         elif kind == QUOTE:
             profile[LONE_QUOTE] ^= 1
         elif kind == OPENING:
@@ -88,6 +97,7 @@ def _profile(kinds: np.ndarray, places: np.ndarray, size: int, tokens: np.ndarra
 @numba.njit(cache=True, nogil=True)
 def count_faults(guards: Guards, tokens: np.ndarray) -> int:
     faults = 0
-    for place, count in enumerate(_profile(guards.kinds, guards.places, len(guards.most), tokens)):
+    profile = _profile(guards.kinds, guards.places, guards.digits, len(guards.most), tokens)
+    for place, count in enumerate(profile):
         faults += max(0, guards.least[place] - count, count - guards.most[place])
     return faults

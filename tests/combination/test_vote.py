@@ -113,7 +113,7 @@ def test_forms_of_one_word_vote_together():
         (2, 'a ) b ( " c " 15 d'),
         (1, 'a ( b ) " c 15 d'),
         (2, 'a ( b ) " c " d'),
-        (2, '15 a ( b ) " c " 15 d'),
+        (4, '15 a ( b ) " c " 15 d'),
     ],
 )
 def test_faults_that_the_inputs_lack_are_counted(fault, hypothesis):
@@ -121,6 +121,17 @@ def test_faults_that_the_inputs_lack_are_counted(fault, hypothesis):
     ballot = Ballot([tuple(line.split()) for line in inputs], np.full(3, 1 / 3))
     guards = make_guards(ballot.vocabulary, ballot.translations(), ballot.trust)
     assert count_faults(guards, ballot.symbols("word", hypothesis.split())) == fault
+
+
+def test_a_number_repeated_in_another_spelling_is_a_fault():
+    inputs = [("motor", "1,7-2,0", "l"), ("motor", "1,7", "až", "2,0", "l")]
+    ballot = Ballot(inputs, np.full(2, 1 / 2))
+    guards = make_guards(ballot.vocabulary, ballot.translations(), ballot.trust)
+    own, both = (
+        count_faults(guards, ballot.symbols("word", tokens))
+        for tokens in (inputs[1], ("motor", "1,7-2,0", "až", "2,0", "l"))
+    )
+    assert both > own
 
 
 def test_the_trusted_systems_doubled_word_and_lost_number_are_mended():
