@@ -48,8 +48,8 @@ def _decode(raw: bytes, name: str, number: int) -> str:
     # UTF-16 without a byte-order mark is valid UTF-8, but for its NULs.
     if line is None or "\0" in line:
         raise InputError(
-            f"{name}, line {number}: not UTF-8 text; convert the file to UTF-8, "
-            "for example with iconv"
+            f"{name}, line {number}: not UTF-8 text, or it holds NUL bytes; "
+            "convert the file to UTF-8, for example with iconv"
         )
     return line.rstrip("\r\n").replace("\r", " ")
 
