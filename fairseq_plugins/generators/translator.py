@@ -18,6 +18,7 @@ from fairseq_plugins.generators.steppers import Ensemble
 from fairseq_plugins.models.checkpoint import load_model
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.splitting import split_sentences
 
 DEFAULT_MAX_SOURCE_LENGTH = 200
 MAX_SCORED_LENGTH = 10_000
@@ -163,7 +164,8 @@ class Translator:
         source = self._encode(line)
         if max(map(len, source)) - 1 <= self.max_source_length:
             return [(line, source)]
-        parts, part_length = [line], min(self.max_source_length, _PART_LENGTH)
+        # A model that has learnt from single sentences tends to drop a second one.
+        parts, part_length = split_sentences(line), min(self.max_source_length, _PART_LENGTH)
         for side in self.sources:
             parts = [cut for part in parts for cut in side.pipeline.split(part, part_length)]
         return [(part, self._encode(part)) for part in parts]

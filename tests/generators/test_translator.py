@@ -49,6 +49,12 @@ def test_an_over_long_line_is_translated_in_parts_and_nothing_is_lost(model):
     assert 1950 < int(links[-1][0]) < 2000
 
 
+def test_an_over_long_line_is_cut_at_every_sentence_end(quickstart):
+    sentences = list(read_lines(quickstart / "data" / "valid.en"))[:60]
+    whole, *alone = translate(quickstart / "model", [" ".join(sentences), *sentences])
+    assert sum(text in whole for text in alone) >= 55
+
+
 def test_endless_input_is_read_only_a_window_ahead(model):
     numbers = count()
     translations = Translator(model, SHORT, batch_size=2).translate("a b" for _ in numbers)
