@@ -1,0 +1,1 @@
+"""Tagging, normalised words, form dictionaries and reinflection."""
