@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "train a model: fairseq-train with good defaults",
     "translate": "translate raw text with a model or an ensemble",
     "likelihood": "give a model's log-probability of given translations",
+    "back-translate": "make training pairs from monolingual text, in resumable shards",
     "encode": "show the source as a model reads it",
     "export": "write a model in the format of Marian and Nematus",
     "import": "make a checkpoint from a Marian or Nematus model",

@@ -1,0 +1,117 @@
+"""Monolingual text through a reverse model, in shards that survive a kill."""
+
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import replacing, write_lines
+from fairseq_plugins.text.lines import STDIN, display_name, read_lines
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_SHARD_SIZE = 10_000
+SHARDS_FOLDER = "back-translated-shards"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ReverseSystem:
+    """Whatever translates, and all that its translations depend on."""
+
+    translate: Callable[[list[str]], Iterable[str]]
+    languages: tuple[str, str]  # what it reads and what it writes
+    files: Sequence[str | Path]  # files or folders, which count by their content
+    settings: Mapping[str, Any]  # as JSON data
+
+    def fingerprint(self) -> str:
+        contents = [_hash_content(Path(path)) for path in self.files]
+        return _hash([FORMAT_VERSION, self.languages, contents, self.settings])
+
+
+def back_translate(
+    system: ReverseSystem,
+    text: str | Path,
+    out: str | Path,
+    shard_size: int = DEFAULT_SHARD_SIZE,
+    shard: int | None = None,
+) -> None:
+    """Write `text` and its translation to the folder `out`, as `train` files named by language.
+
+    Shards that were finished with the same lines, models and settings are not translated again.
+    With `shard`, which counts from 1, only that one is translated, and no pair is written.
+    """
+    if shard_size < 1:
+        raise InputError("the shard size must be at least 1")
+    folder = Path(out) / SHARDS_FOLDER
+    original, synthetic = (Path(out) / f"train.{lang}" for lang in system.languages)
+    _check_paths(text, folder, [original, synthetic])
+    # Reading everything once finds faults before the slow part starts.
+    count = math.ceil(sum(1 for _ in read_lines(text)) / shard_size)
+    if not count:
+        raise InputError(f"{text}: the file is empty")
+    if shard is not None and not 1 <= shard <= count:
+        raise InputError(f"there is no shard {shard}: {text} has shards 1 to {count}")
+    folder.mkdir(parents=True, exist_ok=True)
+    fingerprint = system.fingerprint()
+
+    def shards() -> Iterator[tuple[int, list[str], Path]]:
+        stream = read_lines(text)
+        for number, lines in enumerate(iter(lambda: list(islice(stream, shard_size)), []), 1):
+            if shard in (None, number):
+                yield number, lines, folder / f"{number:05}.{_hash([fingerprint, lines])}.txt"
+
+    for number, lines, path in shards():
+        finished = path.exists() and sum(1 for _ in read_lines(path)) == len(lines)
+        logger.info("shard %d of %d: %s", number, count, "kept" if finished else "translating")
+        if not finished:
+            _translate_shard(system, lines, path)
+        if number == shard:
+            return
+    with replacing(original) as original_draft, replacing(synthetic) as synthetic_draft:
+        write_lines(original_draft, read_lines(text))
+        # Looking each shard up by its lines again fails if the text has changed meanwhile.
+        write_lines(synthetic_draft, chain.from_iterable(read_lines(p) for _, _, p in shards()))
+        original.unlink(missing_ok=True)  # A kill must not leave one old file beside one new.
+    logger.info("wrote %s and %s", synthetic, original)
+
+
+def _check_paths(text: str | Path, folder: Path, pair: Sequence[Path]) -> None:
+    if text == STDIN or Path(text).exists() and not Path(text).is_file():
+        raise InputError(f"{display_name(text)}: the text is read several times, so give a file")
+    if any(path.exists() and path.samefile(text) for path in pair):
+        raise InputError(f"{text} would be replaced by the output; choose another folder")
+    out = folder.parent
+    if out.exists() and any(out.iterdir()) and not folder.exists():
+        raise InputError(f"{out} holds other files than a back-translation; choose a new folder")
+
+
+def _translate_shard(system: ReverseSystem, lines: list[str], path: Path) -> None:
+    translations = list(system.translate(lines))
+    written = sum(translation.count("\n") + 1 for translation in translations)
+    if written != len(lines):
+        raise InputError(f"the system gave {written:,} lines for {len(lines):,}")
+    write_lines(path, translations)
+    for other in path.parent.glob(f"{path.name.partition('.')[0]}.*.txt"):
+        if other != path:
+            other.unlink(missing_ok=True)
+
+
+def _hash(data: Any) -> str:
+    return hashlib.blake2b(json.dumps(data, sort_keys=True).encode(), digest_size=12).hexdigest()
+
+
+def _hash_content(path: Path) -> str:
+    if path.is_dir():
+        return _hash({entry.name: _hash_content(entry) for entry in path.iterdir()})
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
