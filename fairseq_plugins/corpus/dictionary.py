@@ -1,0 +1,69 @@
+"""The best translation of each source word: learnt from links, read and written as plain text."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from unicodedata import normalize
+
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import write_lines
+from fairseq_plugins.text.lines import display_name, read_lines
+
+_FAST_ALIGN_NULL = "<eps>"
+
+
+def best_translations(
+    pairs: Iterable[Sequence[Sequence[str]]], links: Iterable[Iterable[tuple[int, int]]]
+) -> dict[str, str]:
+    """Map each linked source word to the target word that it is most often linked with.
+
+    A tie goes to the word with fewer links in all: the other is likelier to be there by chance.
+    """
+    counts: Counter[tuple[str, str]] = Counter()
+    for (source, target), pair_links in zip(pairs, links, strict=True):
+        counts.update([(source[i], target[j]) for i, j in pair_links])
+    totals: Counter[str] = Counter()
+    for (_, word), count in counts.items():
+        totals[word] += count
+    best: dict[str, str] = {}
+    for word, translation in sorted(counts, key=lambda pair: (-counts[pair], totals[pair[1]])):
+        best.setdefault(word, translation)
+    return best
+
+
+def write_dictionary(path: str | Path, dictionary: Mapping[str, str]) -> None:
+    write_lines(path, (f"{word}\t{dictionary[word]}" for word in sorted(dictionary)))
+
+
+def read_dictionary(path: str | Path) -> dict[str, str]:
+    """Read lines of a source word, a target word and perhaps a score, between tabs or spaces.
+
+    Of a word's entries the one with the highest score counts, and of equal ones the first.
+    """
+    best: dict[str, tuple[float, str]] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        fields = normalize("NFC", line).split()
+        if not fields:
+            continue
+        score = _score(fields)
+        if math.isnan(score):
+            raise InputError(
+                f"{display_name(path)}, line {number}: expected a source word, a target word "
+                f"and perhaps a score, not {line[:60]!r}"
+            )
+        if len(fields) == 3 and fields[0] == _FAST_ALIGN_NULL:
+            continue
+        if fields[0] not in best or score > best[fields[0]][0]:
+            best[fields[0]] = score, fields[1]
+    return {word: translation for word, (_, translation) in best.items()}
+
+
+def _score(fields: Sequence[str]) -> float:
+    """NaN if the fields are no entry."""
+    if len(fields) == 2:
+        return math.inf  # An entry that was added to a table without a score overrides it.
+    try:
+        return float(fields[2]) if len(fields) == 3 else math.nan
+    except ValueError:
+        return math.nan
