@@ -25,6 +25,7 @@ COMMANDS = {
     "tokenize": "split text into tokens",
     "detokenize": "join tokens into text",
     "segment": "learn, apply and undo subword segmentation",
+    "tagger": "train and run a UDPipe tagger and parser",
     "score": "score translations against references",
     "report": "compare systems on one HTML page",
     "lm": "train and query n-gram language models",

@@ -1,0 +1,201 @@
+"""Lemmas, tags and dependency trees from a UDPipe 1 model."""
+
+import base64
+import html
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ufal import udpipe
+
+from fairseq_plugins.morphology.conllu import (
+    EMPTY,
+    Sentence,
+    Word,
+    conllu_lines,
+    parse_conllu,
+    project,
+    read_conllu,
+    unmarked,
+)
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import replacing
+from fairseq_plugins.text.pipeline import Pipeline
+
+STATE_VERSION = 1
+DEFAULT_ITERATIONS = 8
+
+_TAGGER_OPTIONS = "use_xpostag=0;provide_xpostag=0"
+_PARSER_OPTIONS = (
+    "hidden_layer=100;embedding_form=32;embedding_upostag=16;embedding_feats=12;"
+    "embedding_deprel=12;structured_interval=0"
+)
+
+
+class Tagger:
+    def __init__(self, model: bytes, name: str = "the tagger") -> None:
+        """`model` is the content of a UDPipe file."""
+        self._bytes = model
+        with tempfile.NamedTemporaryFile() as file:  # UDPipe loads only from a path.
+            file.write(model)
+            file.flush()
+            self._model = udpipe.Model.load(file.name)
+        probe = udpipe.Sentence()
+        probe.addWord("a")
+        if self._model is None or not self._model.tag(probe, udpipe.Model.DEFAULT):
+            raise InputError(
+                f"{name}: damaged, or not a UDPipe 1 model with a tagger; "
+                "make one with `morphmt tagger train`"
+            )
+        self.has_parser: bool = self._model.parse(probe, udpipe.Model.DEFAULT)
+        self._has_tokenizer = self._model.newTokenizer(udpipe.Model.DEFAULT) is not None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger, (self._bytes,)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Tagger":
+        return cls(Path(path).read_bytes(), str(path))
+
+    @classmethod
+    def train(
+        cls,
+        treebank: str | Path,
+        lang: str,
+        parser: bool = True,
+        iterations: int = DEFAULT_ITERATIONS,
+    ) -> "Tagger":
+        """Learn from the treebank as our tokeniser cuts it, since that is what will be tagged."""
+        if iterations < 1:
+            raise InputError(f"the number of iterations must be at least 1, not {iterations}")
+        sentences = udpipe.Sentences()
+        for words in read_treebank(treebank, lang):
+            if parser and words[0].deprel == EMPTY:
+                raise InputError(f"{treebank}: not every sentence has a tree; pass --no-parser")
+            sentences.append(_to_udpipe(words))
+        if not sentences:
+            raise InputError(f"{treebank}: holds no sentence")
+        error = udpipe.ProcessingError()
+        model = udpipe.Trainer.train(
+            "morphodita_parsito",
+            sentences,
+            udpipe.Sentences(),
+            udpipe.Trainer.NONE,
+            f"{_TAGGER_OPTIONS};iterations={iterations}",
+            f"{_PARSER_OPTIONS};iterations={iterations}" if parser else udpipe.Trainer.NONE,
+            error,
+        )
+        if error.occurred():
+            raise InputError(f"{treebank}: UDPipe cannot learn from it: {error.message}")
+        return cls(model)
+
+    def save(self, path: str | Path) -> None:
+        with replacing(path) as draft:
+            draft.write_bytes(self._bytes)
+
+    def to_state(self) -> dict[str, Any]:
+        return {"version": STATE_VERSION, "udpipe": base64.b64encode(self._bytes).decode()}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Tagger":
+        if state["version"] != STATE_VERSION:
+            raise InputError(f"the tagger has version {state['version']}; upgrade morphmt")
+        return cls(base64.b64decode(state["udpipe"]))
+
+    def analyse(self, tokens: Sequence[str], parse: bool = True) -> list[Word]:
+        """One word for each token, in its written case. Parses if the model can and is asked to."""
+        forms = [form for form in map(_plain, tokens) if form]
+        sentence = udpipe.Sentence()
+        if self._has_tokenizer:
+            # A model from elsewhere knows its treebank's words, such as `do` and `n't`.
+            tokenizer = self._model.newTokenizer(udpipe.Model.TOKENIZER_PRESEGMENTED)
+            tokenizer.setText(" ".join(forms))
+            tokenizer.nextSentence(sentence)
+        else:
+            for form in forms:
+                sentence.addWord(form)
+        self._model.tag(sentence, udpipe.Model.DEFAULT)
+        if parse and self.has_parser:
+            self._model.parse(sentence, udpipe.Model.DEFAULT)
+        return project(self._from_udpipe(sentence), tokens)
+
+    def _from_udpipe(self, sentence: udpipe.Sentence) -> Sentence:
+        if self._has_tokenizer:
+            text = udpipe.OutputFormat.newConlluOutputFormat().writeSentence(sentence)
+            return next(parse_conllu(text.split("\n"), "UDPipe's output"), Sentence())
+        words = [
+            Word(
+                (form := word.form),
+                word.lemma or form,
+                word.upostag or "X",
+                word.feats or EMPTY,
+                max(word.head, 0),
+                word.deprel or EMPTY,
+            )
+            for word in map(sentence.words.__getitem__, range(1, len(sentence.words)))
+        ]
+        return Sentence.of(words)
+
+
+def read_treebank(path: str | Path, lang: str) -> Iterator[list[Word]]:
+    """Each sentence's analysis, on our tokens."""
+    pipeline = Pipeline(lang)
+    for sentence in read_conllu(path):
+        if tokens := _visible_tokens(pipeline, sentence.text):
+            yield project(sentence, tokens)
+
+
+def tag_lines(tagger: Tagger, lines: Iterable[str], lang: str, parse: bool = True) -> Iterator[str]:
+    """CoNLL-U with one sentence for each raw line."""
+    pipeline = Pipeline(lang)
+    for line in lines:
+        words = tagger.analyse(_visible_tokens(pipeline, line), parse)
+        text = pipeline.tokenizer.detokenize(pipeline.tokenize(line))
+        yield from conllu_lines([w._replace(form=unmarked(w.form)) for w in words], text)
+
+
+def accuracy(tagger: Tagger, treebank: str | Path, lang: str) -> dict[str, float]:
+    """The percentage of our tokens that get the treebank's analysis, by column."""
+    columns = {"lemma": ["lemma"], "upos": ["upos"], "feats": ["feats"]}
+    if tagger.has_parser:
+        columns |= {"uas": ["head"], "las": ["head", "deprel"]}
+    pairs = [
+        pair
+        for gold in read_treebank(treebank, lang)
+        for pair in zip(gold, tagger.analyse([word.form for word in gold]), strict=True)
+    ]
+    if not pairs:
+        raise InputError(f"{treebank}: holds no sentence")
+    return {
+        name: 100
+        * sum(all(getattr(gold, f) == getattr(guess, f) for f in fields) for gold, guess in pairs)
+        / len(pairs)
+        for name, fields in columns.items()
+    }
+
+
+def _visible_tokens(pipeline: Pipeline, line: str) -> list[str]:
+    return [token for token in pipeline.tokenize(line) if unmarked(token)]
+
+
+def _plain(token: str) -> str:
+    """The token as a treebank would write it."""
+    form = unmarked(token)
+    return html.unescape(form).strip() or form
+
+
+def _to_udpipe(words: Sequence[Word]) -> udpipe.Sentence:
+    sentence = udpipe.Sentence()
+    for word in words:
+        added = sentence.addWord(_plain(word.form))
+        added.lemma, added.upostag = word.lemma, word.upos
+        added.feats = "" if word.feats == EMPTY else word.feats
+    # UDPipe's parser wants one root.
+    root = next(number for number, word in enumerate(words, 1) if not word.head)
+    for number, word in enumerate(words, 1):
+        if number == root:
+            sentence.setHead(number, 0, "root")
+        else:
+            sentence.setHead(number, word.head or root, word.deprel.replace("root", "dep"))
+    return sentence
