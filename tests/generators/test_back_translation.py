@@ -2,7 +2,6 @@ import gzip
 from dataclasses import replace
 
 import pytest
-from neural_helpers import random_lines, random_model, word_codec
 
 from fairseq_plugins.cli.main import build_parser
 from fairseq_plugins.generators.back_translation import (
@@ -15,6 +14,7 @@ from fairseq_plugins.models.checkpoint import save_model
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import write_lines
 from fairseq_plugins.text.lines import read_lines, read_parallel
+from neural_helpers import random_lines, random_model, word_codec
 
 LINES = ["jedna", "", "tři\u2028řádky", "čtyři", "pět", "šest", "sedm"]
 
