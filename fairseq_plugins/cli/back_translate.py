@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     translator = load_translator(args)
     system = ReverseSystem(
         translator.translate,
-        (translator.sources[0].pipeline.lang, translator.target.pipeline.lang),
+        translator.languages,
         [find_checkpoint(model) for model in args.models],
         given(args, vars(args).keys() - _WITHOUT_EFFECT) | asdict(translator.config),
     )

@@ -19,6 +19,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--segmentation", choices=SEGMENTATIONS, help="none: the text is already segmented (bpe)")
     add("--vocabulary-size", type=int, metavar="N", help="for each side (grows with the corpus)")
     add("--joint", action="store_true", default=None, help="one vocabulary for both sides")
+    add("--target-segmentation", choices=SEGMENTATIONS, help="if it differs from the source's")
+    add("--target-vocabulary-size", type=int, metavar="N", help="if it differs from the source's")
+    add("--morphs", metavar="FILE", help="Omorfi's segmentation of the target's words")
+    add = parser.add_argument_group(
+        "analyses, without --like",
+        "They come from files such as train.en.conllu or train.en.factors, or else from a tagger.",
+    ).add_argument
+    add("--parses", action="store_true", default=None, help="keep the source's trees, for a GCN")
+    add(
+        "--source-factors",
+        type=lambda names: names.split(","),
+        metavar="A,B",
+        help="lemma, upos, feats, deprel, a feature such as Case, or a factor file's 1, 2, ...",
+    )
+    add("--source-tagger", metavar="UDPIPE", help="kept in the model, to analyse raw text")
+    add("--factored", action="store_true", default=None, help="target as lemmas and tags")
+    add("--target-tagger", metavar="UDPIPE", help="for --factored")
     parser.set_defaults(run=run)
 
 

@@ -8,18 +8,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_plugins.generators.steppers import Ensemble
-from fairseq_plugins.models.codec import EOS, PAD, UNK
+from fairseq_plugins.generators.steppers import Ensemble, Source
+from fairseq_plugins.models.vocabulary import EOS, UNK
 from fairseq_plugins.text.errors import InputError
 
 MAX_BEAM = 1000
 _GROUP_SIZE = 32
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,22 @@ class SearchConfig:
         return log_probability / tokens**self.length_penalty
 
 
+def turned(sequence: Sequence[Item]) -> list[Item]:
+    """Backwards, with the end symbol's place still last."""
+    return [*sequence[-2::-1], sequence[-1]]
+
+
 class Path(NamedTuple):
     """A translation in tokens, the last of which is the end symbol."""
 
     tokens: list[int]
     log_probs: list[float]
-    attention: Tensor | None  # [tokens, source tokens]
+    attention: Tensor | None  # [tokens, source tokens]; unless asked for, only with an UNK
+
+    def turned(self) -> "Path":
+        order = turned(range(len(self.tokens)))
+        attention = None if self.attention is None else self.attention[order]
+        return Path(turned(self.tokens), turned(self.log_probs), attention)
 
     def alignment(self) -> list[tuple[int, int]]:
         """Each target position after the source position that it attends to most.
@@ -73,15 +85,16 @@ class _Choices(NamedTuple):
     parents: np.ndarray  # each one's index among the choices of the step before
     tokens: np.ndarray
     log_probs: np.ndarray
+    rows: np.ndarray  # each one's row of the step's attention
     attention: Tensor | None
 
 
 @torch.inference_mode()
 def beam_search(
-    ensemble: Ensemble, sources: Sequence[Tensor], config: SearchConfig
+    ensemble: Ensemble, sources: Sequence[Source], config: SearchConfig
 ) -> list[list[Path]]:
-    """The best paths of each sentence, best first, given each member's padded sources."""
-    lengths = (sources[0] != PAD).sum(1).cpu().numpy() - 1
+    """The best paths of each sentence, best first, in the order in which they were written."""
+    lengths = np.array([len(source[0].tokens) - 1 for source in sources])
     limits = (config.max_length_ratio * lengths).astype(int) + config.max_length_extra
     limits = np.minimum(np.maximum(limits, config.min_length), ensemble.max_target_length - 1)
     limits[lengths == 0] = 0
@@ -93,12 +106,11 @@ def beam_search(
     sentences = live = np.arange(len(lengths))
     totals, previous = np.zeros(len(lengths)), np.full(len(lengths), EOS)
     for position in count():
-        log_probs, attention, state = ensemble.step(_tensor(previous, ensemble), state)
+        log_probs, attention, state = ensemble.step(ensemble.tensor(previous), state)
         _restrict(log_probs, position >= limits[sentences], position < config.min_length, config)
         rows, tokens, token_log_probs = _choose(log_probs, totals, sentences, free_places)
         sentences, totals = sentences[rows], totals[rows] + token_log_probs
-        kept_attention = attention[rows] if config.attention and attention is not None else None
-        history.append(_Choices(live[rows], tokens, token_log_probs, kept_attention))
+        history.append(_Choices(live[rows], tokens, token_log_probs, rows, attention))
 
         for choice in (tokens == EOS).nonzero()[0]:
             score = config.normalise(totals[choice], position + 1)
@@ -108,18 +120,17 @@ def beam_search(
         if not len(live):
             break
         sentences, totals, previous = sentences[live], totals[live], tokens[live]
-        state = ensemble.select(state, _tensor(rows[live], ensemble))
+        state = ensemble.select(state, ensemble.tensor(rows[live]))
 
     if not all(finished):
         raise InputError("the model gives no finite scores; its training may have diverged")
     return [
-        [_trace(history, at, end, length + 1) for _, at, end in sorted(ends)[: config.nbest]]
+        [
+            _trace(history[at::-1], end, length + 1, config.attention)
+            for _, at, end in sorted(ends)[: config.nbest]
+        ]
         for ends, length in zip(finished, lengths, strict=True)
     ]
-
-
-def _tensor(array: np.ndarray, ensemble: Ensemble) -> Tensor:
-    return torch.from_numpy(array).to(ensemble.device)
 
 
 def _restrict(log_probs: Tensor, at_limit: np.ndarray, too_short: bool, cfg: SearchConfig) -> None:
@@ -163,13 +174,16 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return values, candidates.gather(1, places)
 
 
-def _trace(history: list[_Choices], position: int, choice: int, source_tokens: int) -> Path:
-    tokens, log_probs, attention = [], [], []
-    for choices in history[position::-1]:
+def _trace(steps_back: list[_Choices], choice: int, source_tokens: int, attention: bool) -> Path:
+    tokens, log_probs, rows = [], [], []
+    for choices in steps_back:
         tokens.append(int(choices.tokens[choice]))
         log_probs.append(float(choices.log_probs[choice]))
-        if choices.attention is not None:
-            attention.append(choices.attention[choice, :source_tokens])
+        rows.append(choices.rows[choice])
         choice = choices.parents[choice]
-    weights = torch.stack(attention[::-1]).float().cpu() if attention else None
-    return Path(tokens[::-1], log_probs[::-1], weights)
+    weights = []
+    if attention or UNK in tokens:
+        steps = zip(steps_back, rows, strict=True)
+        weights = [s.attention[row, :source_tokens] for s, row in steps if s.attention is not None]
+    stacked = torch.stack(weights[::-1]).float().cpu() if weights else None
+    return Path(tokens[::-1], log_probs[::-1], stacked)

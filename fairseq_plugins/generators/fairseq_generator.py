@@ -1,6 +1,6 @@
 """Our search and scorer, in the form that fairseq-generate and fairseq-interactive call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -10,8 +10,9 @@ from torch import Tensor
 
 from fairseq_plugins.generators.batches import score_all, search_all
 from fairseq_plugins.generators.beam_search import Path, SearchConfig
-from fairseq_plugins.generators.steppers import Ensemble
-from fairseq_plugins.models.codec import EOS, PAD
+from fairseq_plugins.generators.steppers import MEANS, Ensemble
+from fairseq_plugins.models.codec import Sentence
+from fairseq_plugins.models.vocabulary import EOS, PAD
 
 _DEFAULTS = GenerationConfig()
 _STOCK_SEARCH_OPTIONS = (
@@ -45,11 +46,20 @@ def unpadded(batch: Tensor) -> list[list[int]]:
     return [[token for token in row if token != PAD] for row in batch.tolist()]
 
 
+def sentences_of(net_input: Mapping[str, Tensor]) -> list[Sentence]:
+    """A batch's sources, without their pieces."""
+    rows, annotations = unpadded(net_input["src_tokens"]), net_input.get("src_annotations")
+    if annotations is None:
+        return [Sentence([], tokens) for tokens in rows]
+    pairs = zip(rows, annotations.tolist(), strict=True)
+    return [Sentence([], tokens, own[: len(tokens)]) for tokens, own in pairs]
+
+
 class FairseqGenerator:
     eos = EOS
 
-    def __init__(self, models: Sequence[BaseFairseqModel], args: Any):
-        self.ensemble = Ensemble(models)
+    def __init__(self, models: Sequence[BaseFairseqModel], args: Any, mean: str = MEANS[0]):
+        self.ensemble = Ensemble(models, mean=mean)
         self.score_reference = _option(args, "score_reference")
         self.alignment = _option(args, "print_alignment")
         # fairseq's default limit, 200 tokens whatever the source, would cut long sentences off.
@@ -69,11 +79,10 @@ class FairseqGenerator:
 
     def generate(self, models: Any, sample: dict[str, Any], **_: Any) -> list[list[dict[str, Any]]]:
         members = len(self.ensemble.members)
-        sources = [[tokens] * members for tokens in unpadded(sample["net_input"]["src_tokens"])]
+        sources = [[sentence] * members for sentence in sentences_of(sample["net_input"])]
         if self.score_reference:
-            targets = unpadded(sample["target"])
-            paths = score_all(self.ensemble, sources, targets, self.config.attention)
-            lists = [[path] for path in paths]
+            targets = [[target] for target in unpadded(sample["target"])]
+            lists = score_all(self.ensemble, sources, targets, self.config.attention)
         else:
             lists = search_all(self.ensemble, sources, self.config)
         return [[self._hypothesis(path) for path in paths] for paths in lists]

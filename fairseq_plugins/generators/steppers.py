@@ -4,14 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from fairseq.models import BaseFairseqModel, FairseqIncrementalDecoder
 from torch import Tensor
 
-from fairseq_plugins.models.codec import PAD
+from fairseq_plugins.models.codec import Sentence, pad_annotations, pad_sequences, reads_annotations
+from fairseq_plugins.models.direction import is_right_to_left
 from fairseq_plugins.models.precision import MULTIPLIERS
 from fairseq_plugins.models.stepper import Stepper
+from fairseq_plugins.models.vocabulary import PAD
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.tokenizers import check_choice
+
+MEANS = ("probability", "log-probability")
+
+Source = Sequence[Sentence]  # one sentence, as each member of the ensemble reads it
 
 
 class StockState(NamedTuple):
@@ -26,7 +34,7 @@ class StockStepper:
     def __init__(self, model: BaseFairseqModel):
         self.model = model
 
-    def start(self, sources: Tensor) -> StockState:
+    def start(self, sources: Tensor, annotations: Tensor | None) -> StockState:
         # fairseq's LSTM needs the longest source first.
         lengths, order = (sources != PAD).sum(1).sort(descending=True)
         encoded = self.model.encoder(sources[order], src_lengths=lengths)
@@ -53,27 +61,43 @@ class StockStepper:
 
 
 class Ensemble:
-    """One or more models that share a target vocabulary; their probabilities are averaged.
+    """One or more models that share a target vocabulary and a direction.
 
-    Each member reads its own tensor of sources. Attention is the mean over the members that
-    read the same tensor as the first.
+    Each member reads the sources in its own way. Attention is the mean over the members that
+    cut them into the same pieces as the first.
     """
 
-    def __init__(self, models: Sequence[BaseFairseqModel], precision: str = "fp32"):
-        if precision not in MULTIPLIERS:
-            raise InputError(f"unknown precision {precision!r}; use {', '.join(MULTIPLIERS)}")
+    def __init__(
+        self, models: Sequence[BaseFairseqModel], precision: str = "fp32", mean: str = MEANS[0]
+    ):
+        check_choice("precision", precision, list(MULTIPLIERS))
+        check_choice("ensemble mean", mean, MEANS)
+        self.right_to_left, *others = set(map(is_right_to_left, models))
+        if others:
+            raise InputError(
+                "models that write in opposite directions cannot form an ensemble; "
+                "give those of one direction as --rescorer"
+            )
         with torch.inference_mode():
             self.members = [_stepper(model, precision) for model in models]
+        self.mean = mean
+        self.annotated = list(map(reads_annotations, models))
         self.device = next(models[0].parameters()).device
         self.max_source_length = int(min(model.max_positions()[0] for model in models))
         self.max_target_length = int(min(model.max_positions()[1] for model in models))
 
-    def start(self, sources: Sequence[Tensor]) -> tuple[list, list[bool]]:
-        states = [
-            member.start(source.to(self.device))
-            for member, source in zip(self.members, sources, strict=True)
-        ]
-        return states, [torch.equal(source, sources[0]) for source in sources]
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def start(self, sources: Sequence[Source]) -> tuple[list, list[bool]]:
+        by_member = list(zip(*sources, strict=True))
+        states = []
+        for member, annotated, own in zip(self.members, self.annotated, by_member, strict=True):
+            tokens = pad_sequences([sentence.tokens for sentence in own]).to(self.device)
+            annotations = pad_annotations(own).to(self.device) if annotated else None
+            states.append(member.start(tokens, annotations))
+        cuts = [[sentence.pieces for sentence in own] for own in by_member]
+        return states, [own == cuts[0] for own in cuts]
 
     def step(self, previous: Tensor, state: Any) -> tuple[Tensor, Tensor | None, Any]:
         states, aligned = state
@@ -83,7 +107,10 @@ class Ensemble:
         )
         if len(states) == 1:
             return log_probs[0], attentions[0], (states, aligned)
-        mean = torch.stack(log_probs).logsumexp(0) - math.log(len(states))
+        if self.mean == "probability":
+            mean = torch.stack(log_probs).logsumexp(0) - math.log(len(states))
+        else:
+            mean = torch.stack(log_probs).mean(0)
         usable = [a for a, same in zip(attentions, aligned, strict=True) if same and a is not None]
         return mean, torch.stack(usable).mean(0) if usable else None, (states, aligned)
 

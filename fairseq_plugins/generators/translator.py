@@ -1,22 +1,26 @@
 """Raw text to raw text, from checkpoints alone."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import islice, product
+from itertools import islice, product, starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
-from torch import Tensor
-
 from fairseq_plugins.generators import beam_search
-from fairseq_plugins.generators.batches import DEFAULT_BATCH_SIZE, Source, score_all, search_all
+from fairseq_plugins.generators.batches import (
+    DEFAULT_BATCH_SIZE,
+    choose_device,
+    score_all,
+    search_all,
+    windows,
+)
 from fairseq_plugins.generators.beam_search import SearchConfig
-from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.generators.steppers import MEANS, Ensemble, Source
+from fairseq_plugins.generators.translations import TranslatedPart, Translation
+from fairseq_plugins.generators.unknown_words import UnknownWords
 from fairseq_plugins.models.checkpoint import load_model
-from fairseq_plugins.reranking.nbest import Hypothesis
+from fairseq_plugins.morphology.analysed_lines import AnalysedLine
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.splitting import split_sentences
 
@@ -26,45 +30,8 @@ _PART_LENGTH = 40  # Once a line has to be cut, its parts should be like ordinar
 _WINDOW_BATCHES = 16  # Lines are sorted by length within a window of this many batches.
 
 Models = str | Path | Sequence[str | Path]
+MoreWaiting = Callable[[], bool] | None
 Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    log_probability: float
-    length: int  # tokens, with the end symbol of each part
-    score: float  # the log-probability normalised by length, which ranks translations
-    parts: tuple["TranslatedPart", ...]  # one, unless the line was too long
-
-    def hypothesis(self) -> Hypothesis:
-        """The n-best entry. Its alignment counts pieces through all the parts."""
-        links, source_start, target_start = [], 0, 0
-        for part in self.parts:
-            links += [f"{s + source_start}-{t + target_start}" for s, t in part.alignment]
-            source_start += len(part.source)
-            target_start += len(part.target)
-        total, score = round(self.log_probability, 6), round(self.score, 6)
-        # The score is a feature too, since no weights on the other two give its ranking.
-        features = {"nmt": total, "length": self.length, "nmt_normalised": score}
-        return Hypothesis(self.text, features, score, " ".join(links))
-
-    def attention_record(self) -> dict[str, Any]:
-        """The translation and each part's attention, as plain data."""
-        parts = [
-            {"source": part.source, "target": part.target, "attention": part.attention.tolist()}
-            for part in self.parts
-            if part.attention is not None
-        ]
-        return {"text": self.text, "parts": parts}
-
-
-@dataclass(frozen=True)
-class TranslatedPart:
-    source: list[str]  # pieces
-    target: list[str]
-    attention: Tensor | None  # [target, source], each with its end symbol last
-    alignment: list[tuple[int, int]]  # source and target positions
 
 
 class Translator:
@@ -83,122 +50,146 @@ class Translator:
         precision: str = "fp32",
         device: str | None = None,
         max_source_length: int = DEFAULT_MAX_SOURCE_LENGTH,
+        ensemble_mean: str = MEANS[0],
+        unknown_words: UnknownWords | None = None,
     ):
         if min(batch_size, max_source_length) < 1:
             raise InputError("the batch size and the source length limit must be at least 1")
         paths = [models] if isinstance(models, str | Path) else models
         members = [load_model(path) for path in paths]
-        self.target = members[0].codec.target
+        self.codecs = [member.codec for member in members]
+        self.target, self.languages = self.codecs[0].target, self.codecs[0].languages
+        self.reads_analyses = any(codec.source_annotations for codec in self.codecs)
         for member in members[1:]:
             if member.codec.target_dictionary != self.target.dictionary:
                 raise InputError(
                     f"{member.path} has another target vocabulary than {members[0].path}, so they "
                     "cannot form an ensemble; prepare with --like, or combine their outputs"
                 )
-        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-        devices = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
-        device = device or devices[0]
-        if device not in devices:
-            raise InputError(f"there is no device {device}; choose from {', '.join(devices)}")
-        self.sources = [member.codec.source for member in members]
-        self.ensemble = Ensemble([member.model.to(device) for member in members], precision)
+        networks = [member.model.to(choose_device(device)) for member in members]
+        self.ensemble = Ensemble(networks, precision, ensemble_mean)
         self.config, self.batch_size = config or SearchConfig(), batch_size
+        self.list_size = self.config.nbest
+        self.unknown_words = unknown_words or UnknownWords()
         self.max_source_length = min(max_source_length, self.ensemble.max_source_length - 1)
 
-    def translate(
-        self, lines: Iterable[str], more_waiting: Callable[[], bool] | None = None
-    ) -> Iterator[str]:
+    def translate(self, lines: Iterable[str], more_waiting: MoreWaiting = None) -> Iterator[str]:
         return (best[0].text for best in self.search(lines, more_waiting))
 
     def search(
-        self, lines: Iterable[str], more_waiting: Callable[[], bool] | None = None
+        self, lines: Iterable[str], more_waiting: MoreWaiting = None
     ) -> Iterator[list[Translation]]:
         """The `nbest` best translations of each line."""
-        if isinstance(lines, str):
-            raise TypeError("give a list of lines, not one string")
         for window in self._windows(lines, more_waiting):
             parts_of_lines = [self._parts(line) for line in window]
-            parts = [part for line_parts in parts_of_lines for part in line_parts]
-            sources = [source for _, source in parts]
-            found = search_all(self.ensemble, sources, self.config, self.batch_size)
-            lists = (
-                [self._translation(*part, path) for path in paths]
-                for part, paths in zip(parts, found, strict=True)
-            )
+            lists = iter(self.search_parts([part for own in parts_of_lines for part in own]))
             for line_parts in parts_of_lines:
                 yield reduce(self._join, islice(lists, len(line_parts)))
 
+    def search_parts(self, parts: Sequence[tuple[str, Source]]) -> Iterable[list[Translation]]:
+        found = search_all(self.ensemble, [own for _, own in parts], self.config, self.batch_size)
+        return (
+            [self._translation(*part, path) for path in paths]
+            for part, paths in zip(parts, found, strict=True)
+        )
+
+    def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
+        return self.config.normalise(log_probability, length)
+
     def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[Translation]:
         """What the model makes of each raw source and given translation, both taken whole."""
-        limits = (self.ensemble.max_source_length, self.ensemble.max_target_length)
-        limit = min(*limits, MAX_SCORED_LENGTH)
-        for window in self._windows(enumerate(pairs, 1), None):
-            sources = [self._encode(line) for _, (line, _) in window]
-            targets = [self.target.encode(text) for _, (_, text) in window]
-            for (number, _), source, target in zip(window, sources, targets, strict=True):
-                if max(map(len, [*source, target])) > limit:
-                    raise InputError(f"line {number}: cannot score more than {limit:,} tokens")
-            paths = score_all(
-                self.ensemble, sources, targets, self.config.attention, self.batch_size
-            )
-            for (_, (line, _)), source, path in zip(window, sources, paths, strict=True):
-                yield self._translation(line, source, path)
+        for window in self._windows(enumerate(pairs, 1)):
+            lines, texts = zip(*(pair for _, pair in window), strict=True)
+            sources, lists = self._score(lines, [[text] for text in texts], first=window[0][0])
+            for text, source, [path] in zip(texts, sources, lists, strict=True):
+                pieces = self.target.pieces(path.tokens)
+                yield self._described(text, TranslatedPart.of(source[0], pieces, path), path)
+
+    def score_lists(
+        self,
+        lines: Sequence[str],
+        text_lists: Sequence[Sequence[str]],
+        first: int = 1,
+        least_scores: Sequence[Sequence[float]] | None = None,
+    ) -> list[list[tuple[float, int]]]:
+        """The log-probability and length of each translation of each line, from number `first`.
+
+        A translation that cannot reach its least normalised score may be given up, with -inf.
+        """
+        _, lists = self._score(lines, text_lists, least_scores, first)
+        return [[(sum(path.log_probs), len(path.tokens)) for path in paths] for paths in lists]
 
     def _windows(
-        self, items: Iterable[Item], more_waiting: Callable[[], bool] | None
+        self, items: Iterable[Item], more_waiting: MoreWaiting = None
     ) -> Iterator[list[Item]]:
+        if isinstance(items, str):
+            raise TypeError("give a list of lines, not one string")
         size = max(1, _WINDOW_BATCHES * self.batch_size // -(-self.config.nbest // 10))
-        window = []
-        for item in items:
-            window.append(item)
-            if len(window) == size or (more_waiting and not more_waiting()):
-                yield window
-                window = []
-        if window:
-            yield window
+        return windows(items, size, more_waiting)
 
-    def _encode(self, line: str) -> Source:
-        return [side.encode(line) for side in self.sources]
+    def _score(
+        self,
+        lines: Sequence[str],
+        text_lists: Sequence[Sequence[str]],
+        least_scores: Sequence[Sequence[float]] | None = None,
+        first: int = 1,
+    ) -> tuple[list[Source], list[list[beam_search.Path]]]:
+        limits = (self.ensemble.max_source_length, self.ensemble.max_target_length)
+        limit = min(*limits, MAX_SCORED_LENGTH)
+        sources = list(map(self._read, lines))
+        lists = [list(map(self.target.encode, texts)) for texts in text_lists]
+        for number, (source, targets) in enumerate(zip(sources, lists, strict=True), first):
+            if max(map(len, [*(sentence.tokens for sentence in source), *targets])) > limit:
+                raise InputError(f"line {number}: cannot score more than {limit:,} tokens")
+        floors = least_scores and [
+            [least / self.config.normalise(1, len(own)) for least, own in zip(*pair, strict=True)]
+            for pair in zip(least_scores, lists, strict=True)
+        ]
+        attention = self.config.attention
+        return sources, score_all(self.ensemble, sources, lists, attention, self.batch_size, floors)
+
+    def _read(self, line: str) -> Source:
+        return [codec.read(line) for codec in self.codecs]
 
     def _parts(self, line: str) -> list[tuple[str, Source]]:
-        source = self._encode(line)
-        if max(map(len, source)) - 1 <= self.max_source_length:
+        source = self._read(line)
+        if max(len(sentence.pieces) for sentence in source) <= self.max_source_length:
             return [(line, source)]
+        if isinstance(line, AnalysedLine):
+            raise InputError(
+                f"{line[:40]!r}... has over {self.max_source_length} tokens, and its analysis "
+                "cannot be cut; put one sentence on each line, or raise --max-source-length"
+            )
         # A model that has learnt from single sentences tends to drop a second one.
-        parts, part_length = split_sentences(line), min(self.max_source_length, _PART_LENGTH)
-        for side in self.sources:
-            parts = [cut for part in parts for cut in side.pipeline.split(part, part_length)]
-        return [(part, self._encode(part)) for part in parts]
+        parts, length = split_sentences(line), min(self.max_source_length, _PART_LENGTH)
+        for codec in self.codecs:
+            parts = [cut for part in parts for cut in codec.source.pipeline.split(part, length)]
+        return [(part, self._read(part)) for part in parts]
 
     def _translation(self, line: str, source: Source, path: beam_search.Path) -> Translation:
-        part = TranslatedPart(
-            self.sources[0].pieces(source[0]),
-            self.target.pieces(path.tokens),
-            path.attention,
-            path.alignment(),
-        )
+        pieces = self.unknown_words.pieces(path, source[0], self.codecs[0])
+        part = TranslatedPart.of(source[0], pieces, path if self.config.attention else None)
+        return self._described(self.target.pipeline.decode(pieces, line), part, path)
+
+    def _described(self, text: str, part: TranslatedPart, path: beam_search.Path) -> Translation:
         total, length = sum(path.log_probs), len(path.tokens)
-        text = self.target.pipeline.decode(part.target, line)
         return Translation(text, total, length, self.config.normalise(total, length), (part,))
 
     def _join(self, heads: list[Translation], tails: list[Translation]) -> list[Translation]:
         """The best translations of two parts in a row."""
 
-        def score(pair: tuple[Translation, Translation]) -> float:
-            return self.config.normalise(
-                sum(half.log_probability for half in pair), sum(half.length for half in pair)
-            )
+        def sums(head: Translation, tail: Translation) -> tuple[float, int, dict[str, float]]:
+            features = {name: value + tail.features[name] for name, value in head.features.items()}
+            return head.log_probability + tail.log_probability, head.length + tail.length, features
 
-        return [
-            Translation(
-                f"{head.text} {tail.text}".strip(),
-                head.log_probability + tail.log_probability,
-                head.length + tail.length,
-                score((head, tail)),
-                head.parts + tail.parts,
-            )
-            for head, tail in heapq.nlargest(self.config.nbest, product(heads, tails), key=score)
-        ]
+        def joined(head: Translation, tail: Translation) -> Translation:
+            text, (total, length, features) = f"{head.text} {tail.text}".strip(), sums(head, tail)
+            score = self.rank(total, length, features)
+            return Translation(text, total, length, score, head.parts + tail.parts, features)
+
+        pairs = product(heads, tails)
+        best = heapq.nlargest(self.list_size, pairs, key=lambda pair: self.rank(*sums(*pair)))
+        return list(starmap(joined, best))
 
 
 def translate(models: Models, lines: Iterable[str], **search_options: Any) -> list[str]:

@@ -1,108 +1,127 @@
-"""The conditional GRU model of Nematus and Marian, and its registration with fairseq."""
+"""The conditional GRU model of Nematus and Marian, with deep transition and deep output."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
-from fairseq.models import (
-    FairseqEncoderDecoderModel,
-    register_model,
-    register_model_architecture,
-)
-from torch import Tensor
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor, nn
 
-from fairseq_plugins.models.config import ARCHITECTURES, ConditionalGRUConfig
-from fairseq_plugins.models.decoder import (
-    ConditionalGRUDecoder,
-    DecoderStart,
-    DecoderState,
-    DecoderStep,
-    deep_output,
+from fairseq_plugins.models.attention import bind_additive_attention, energy_vector
+from fairseq_plugins.models.base import RecurrentModel
+from fairseq_plugins.models.cells import dense, gru_projection, gru_step
+from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.decoder import DecoderState, Features, RecurrentDecoder, Start, Step
+from fairseq_plugins.models.encoder import (
+    DIRECTIONS,
+    BidirectionalEncoder,
+    EncodedSource,
+    read_both_ways,
 )
-from fairseq_plugins.models.embedding import make_embedding, tabulated
-from fairseq_plugins.models.encoder import BidirectionalGRUEncoder
 from fairseq_plugins.models.products import Multiplier
-from fairseq_plugins.models.projection import bind
-from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.models.projection import (
+    Projection,
+    Terms,
+    bind,
+    joint_finisher,
+    projection_list,
+)
 
 
-@register_model("cgru", dataclass=ConditionalGRUConfig)
-class ConditionalGRUModel(FairseqEncoderDecoderModel):
-    @classmethod
-    def build_model(cls, cfg: ConditionalGRUConfig, task: Any) -> "ConditionalGRUModel":
-        source, target = task.source_dictionary, task.target_dictionary
-        _check(cfg)
-        source_embedding = make_embedding(source, cfg)
-        if str(cfg.tie_embeddings) != "all":
-            target_embedding = make_embedding(target, cfg)
-        elif source == target:
-            target_embedding = source_embedding
-        else:
-            raise InputError("--tie-embeddings all needs one vocabulary: prepare with --joint")
-        model = cls(
-            BidirectionalGRUEncoder(cfg, source, source_embedding),
-            ConditionalGRUDecoder(cfg, target, target_embedding),
+class GRUEncoder(BidirectionalEncoder):
+    def __init__(self, cfg: ConditionalGRUConfig, *source: Any):
+        super().__init__(cfg, *source)
+        hidden, depth = cfg.hidden_dim, cfg.encoder_transition_depth
+        self.input = gru_projection(cfg, cfg.embed_dim, bias=True, copies=DIRECTIONS)
+        self.recurrent = projection_list(
+            gru_projection(cfg, hidden, bias=False, copies=DIRECTIONS) for _ in range(depth)
         )
-        model.cfg = cfg
-        return model
+        # In a cell without input, a plain bias stands in for the input's terms.
+        self.transition_biases = nn.ParameterList(
+            torch.zeros(DIRECTIONS, 1, 3 * hidden) for _ in range(depth - 1)
+        )
 
-    def stepper(self, multiplier: Multiplier) -> "ConditionalGRUStepper":
-        return ConditionalGRUStepper(self.encoder, self.decoder, multiplier)
+    def read(self, token_terms: Terms, padding: Tensor, multiplier: Multiplier) -> Tensor:
+        first, *transitions = (bind(multiplier, cell) for cell in self.recurrent)
+        biases = [bias.split(self.input.parts, -1) for bias in self.transition_biases]
 
+        def step(inputs: Terms, state: Tensor) -> Terms:
+            state = gru_step(state, first(state), inputs)
+            for recurrent, bias in zip(transitions, biases, strict=True):
+                state = gru_step(state, recurrent(state), bias)
+            return (state,)
 
-def _check(cfg: ConditionalGRUConfig) -> None:
-    minimums = {
-        "embed_dim": 1,
-        "hidden_dim": 1,
-        "encoder_transition_depth": 1,
-        "decoder_transition_depth": 2,
-    }
-    for name in ConditionalGRUConfig.__dataclass_fields__:
-        flag = f"--{name.replace('_', '-')}"
-        if name in minimums and getattr(cfg, name) < minimums[name]:
-            raise InputError(f"{flag} must be at least {minimums[name]}")
-        if name.endswith("dropout") and not 0 <= getattr(cfg, name) < 1:
-            raise InputError(f"{flag} must be at least 0 and below 1")
+        return read_both_ways(step, token_terms, padding)
 
 
-class ConditionalGRUStepper:
-    """The model as search drives it, with all that depends only on the weights done once."""
+class ConditionalGRUDecoder(RecurrentDecoder):
+    input_embeddings = 1  # how many the first cell reads
 
-    def __init__(
-        self,
-        encoder: BidirectionalGRUEncoder,
-        decoder: ConditionalGRUDecoder,
-        multiplier: Multiplier,
-    ):
-        self.encoder = encoder
-        self.source_terms = tabulated(encoder.token_terms, encoder.embed_tokens)
-        self.target_terms = tabulated(decoder.token_terms, decoder.embed_tokens)
-        self.first_state = DecoderStart(decoder, multiplier)
-        self.recurrence = DecoderStep(decoder, multiplier)
-        self.output_state = bind(multiplier, decoder.output_state)
-        self.output_product = multiplier(decoder.output_tokens.weight.T)
-        self.output_bias = decoder.output_bias
+    def __init__(self, cfg: ConditionalGRUConfig, dictionary: Dictionary, embedding: nn.Embedding):
+        super().__init__(cfg, dictionary, embedding)
+        embed, hidden, context = cfg.embed_dim, cfg.hidden_dim, DIRECTIONS * cfg.hidden_dim
+        self.initial = dense(cfg, context, hidden)
+        self.first_input = gru_projection(cfg, self.input_embeddings * embed, bias=True)
+        self.first_recurrent = gru_projection(cfg, hidden, bias=False)
+        self.key = dense(cfg, context, context)
+        self.query = dense(cfg, hidden, context, bias=False)
+        self.energy = energy_vector(context)
+        self.second_input = gru_projection(cfg, context, bias=False)
+        self.second_recurrent = gru_projection(cfg, hidden, bias=True)
+        self.transitions = projection_list(
+            gru_projection(cfg, hidden, bias=True) for _ in range(cfg.decoder_transition_depth - 2)
+        )
+        self.output_state = dense(cfg, hidden, embed)
+        self.output_embedding = dense(cfg, embed, embed)
+        self.output_context = dense(cfg, context, embed)
+        self.add_softmax(cfg, dictionary)
 
-    def start(self, sources: Tensor) -> DecoderState:
-        padding = sources == self.encoder.dictionary.pad()
-        return self.first_state(self.encoder.read(self.source_terms(sources), padding))
+    def token_projections(self) -> Sequence[Projection]:
+        return self.first_input, self.output_embedding
 
-    def step(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, Tensor, DecoderState]:
-        *inputs, embedding_term = self.target_terms(previous)
-        state, context_term, attention = self.recurrence(inputs, state)
-        (state_term,) = self.output_state(state.hidden)
-        features = deep_output(state_term, embedding_term, context_term)
-        logits = self.output_product(features).add_(self.output_bias)
-        return logits.float().log_softmax(-1), attention, state
+    def bind_start(self, multiplier: Multiplier) -> Start:
+        initial, dropout = bind(multiplier, self.initial), self.hidden_dropout
+        readers = self.second_input, self.output_context
+        attend_to = bind_additive_attention(multiplier, self.key, self.energy, readers, dropout)
 
-    def select(self, state: DecoderState, rows: Tensor) -> DecoderState:
-        return state.select(rows)
+        def start(source: EncodedSource) -> DecoderState:
+            (hidden,) = initial(dropout(source.mean()).squeeze(1))
+            return DecoderState((hidden.tanh(),), attend_to(source))
+
+        return start
+
+    def bind_step(self, multiplier: Multiplier) -> Step:
+        first = bind(multiplier, self.first_recurrent)
+        query_and_second = bind(multiplier, self.query, self.second_recurrent)
+        context_terms = joint_finisher(self.second_input, self.output_context)
+        transitions = [bind(multiplier, cell) for cell in self.transitions]
+
+        def step(inputs: Terms, state: DecoderState) -> tuple[DecoderState, Terms, Tensor]:
+            (hidden,) = state.carried
+            hidden = gru_step(hidden, first(hidden), inputs)
+            query, *recurrent = query_and_second(hidden)
+            context, weights = state.attention(query, state.sentences)
+            *inputs, context_term = context_terms(context)
+            hidden = gru_step(hidden, recurrent, inputs)
+            for transition in transitions:
+                hidden = gru_step(hidden, transition(hidden))
+            return state.carrying(hidden), (hidden, context_term), weights
+
+        return step
+
+    def bind_features(self, multiplier: Multiplier) -> Features:
+        project = bind(multiplier, self.output_state)
+
+        def deep_output(hidden: Tensor, context_term: Tensor, *token_terms: Tensor) -> Tensor:
+            """One layer for each of the token's terms, side by side."""
+            shared = project(self.hidden_dropout(hidden))[0] + context_term
+            layers = [(shared + term).tanh_() for term in token_terms]
+            return torch.cat(layers, -1) if len(layers) > 1 else layers[0]
+
+        return deep_output
 
 
-def _fill_in(settings: dict[str, Any], args: Any) -> None:
-    for name, value in settings.items():
-        if not hasattr(args, name):
-            setattr(args, name, value)
-
-
-for _name, _settings in ARCHITECTURES.items():
-    register_model_architecture("cgru", _name)(partial(_fill_in, _settings))
+class ConditionalGRUModel(RecurrentModel):
+    config_class = ConditionalGRUConfig
+    encoder_class = GRUEncoder
+    decoder_class = ConditionalGRUDecoder

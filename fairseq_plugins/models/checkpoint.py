@@ -12,6 +12,7 @@ from fairseq.models import BaseFairseqModel
 from omegaconf import OmegaConf
 
 from fairseq_plugins.models.codec import Codec
+from fairseq_plugins.models.direction import set_direction
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing
 
@@ -48,6 +49,7 @@ def load_model(model: str | Path) -> LoadedModel:
         cfg = OmegaConf.create(cfg)
     network = models.build_model(cfg, codec)
     codec.stamp(network)
+    set_direction(network)
     network.load_state_dict(checkpoint["model"], model_cfg=cfg)
     return LoadedModel(path, network.eval().requires_grad_(False), codec)
 

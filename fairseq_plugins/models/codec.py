@@ -2,28 +2,30 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 
+from fairseq_plugins.models.annotations import SourceAnnotations, stack_annotations
+from fairseq_plugins.models.vocabulary import (
+    BOS,  # noqa: F401
+    EOS,
+    PAD,
+    UNK,
+    OpenDictionary,
+    make_dictionary,
+    own_symbols,
+)
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.pipeline import Pipeline
 
-FORMAT_VERSION = 1
-BOS, PAD, EOS, UNK = range(4)  # fairseq's special symbols
-
-
-def make_dictionary(symbols: Iterable[str]) -> Dictionary:
-    dictionary = Dictionary()
-    for symbol in symbols:
-        dictionary.add_symbol(symbol)
-    return dictionary
+FORMAT_VERSION = 2  # Version 1 is the same, without annotations and factored targets.
 
 
 def pad_sequences(sequences: Sequence[Sequence[int]]) -> Tensor:
@@ -31,49 +33,101 @@ def pad_sequences(sequences: Sequence[Sequence[int]]) -> Tensor:
     return torch.tensor([[*tokens, *[PAD] * (width - len(tokens))] for tokens in sequences])
 
 
+class Sentence(NamedTuple):
+    """A source as one model reads it."""
+
+    pieces: list[str]  # as in the text, also those that the vocabulary lacks
+    tokens: list[int]  # with the end symbol
+    annotations: list[list[int]] | None = None  # a row for each token
+
+
+def pad_annotations(sentences: Sequence[Sentence]) -> Tensor:
+    return stack_annotations([torch.tensor(sentence.annotations) for sentence in sentences])
+
+
+class TargetFactors(NamedTuple):
+    """Each symbol of a factored target stands for one permitted pair of a word and a tag."""
+
+    words: Dictionary
+    tags: Dictionary
+    word_of: Tensor  # [symbols]
+    tag_of: Tensor
+
+
 @dataclass(frozen=True)
 class Side:
     """One language. Its token sequences end with the end symbol."""
 
     pipeline: Pipeline
-    dictionary: Dictionary
+    dictionary: OpenDictionary
 
     def encode(self, line: str) -> list[int]:
+        return self.tokens(self.pipeline.encode(line))
+
+    def tokens(self, pieces: Sequence[str]) -> list[int]:
         indices = self.dictionary.indices
-        return [*(indices.get(piece, UNK) for piece in self.pipeline.encode(line)), EOS]
+        return [*(indices.get(piece, UNK) for piece in pieces), EOS]
 
     def pieces(self, tokens: Sequence[int]) -> list[str]:
-        return [self.dictionary.symbols[token] for token in tokens[:-1]]
+        return [self.dictionary[token] for token in tokens[:-1]]
 
     def decode(self, tokens: Sequence[int], source: str | None = None) -> str:
         return self.pipeline.decode(self.pieces(tokens), source)
 
     def to_state(self) -> dict[str, Any]:
-        return {"pipeline": self.pipeline.to_state(), "symbols": self.dictionary.symbols[UNK + 1 :]}
+        return {"pipeline": self.pipeline.to_state(), "symbols": own_symbols(self.dictionary)}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Side":
-        return cls(Pipeline.from_state(state["pipeline"]), make_dictionary(state["symbols"]))
+        kind: Any = Pipeline
+        if "factored" in state["pipeline"]:
+            from fairseq_plugins.morphology.factored import FactoredPipeline as kind
+        return cls(kind.from_state(state["pipeline"]), make_dictionary(state["symbols"]))
 
 
 @dataclass(frozen=True)
 class Codec:
-    """Both sides. It offers a task's two dictionaries, so fairseq can build a model from it."""
+    """Both sides. It offers what a task does, so fairseq can build a model from it."""
 
     source: Side
     target: Side
+    source_annotations: SourceAnnotations | None = None
 
     @property
-    def source_dictionary(self) -> Dictionary:
+    def source_dictionary(self) -> OpenDictionary:
         return self.source.dictionary
 
     @property
-    def target_dictionary(self) -> Dictionary:
+    def target_dictionary(self) -> OpenDictionary:
         return self.target.dictionary
+
+    @cached_property
+    def target_factors(self) -> TargetFactors | None:
+        pipeline = self.target.pipeline
+        if not hasattr(pipeline, "factors"):
+            return None
+        pairs = map(pipeline.factors, own_symbols(self.target_dictionary))
+        streams = list(zip(*pairs, strict=True))
+        words, tags = map(make_dictionary, streams)
+        word_of, tag_of = (
+            torch.tensor([*range(UNK + 1), *map(dictionary.index, stream)])
+            for dictionary, stream in zip((words, tags), streams, strict=True)
+        )
+        return TargetFactors(words, tags, word_of, tag_of)
 
     @property
     def languages(self) -> tuple[str, str]:
         return self.source.pipeline.lang, self.target.pipeline.lang
+
+    def copying(self) -> "Codec":
+        """That of a model which learns to copy the source."""
+        return Codec(self.source, self.source, self.source_annotations)
+
+    def read(self, line: str) -> Sentence:
+        pipeline, annotations = self.source.pipeline, self.source_annotations
+        pieces = pipeline.encode(line)
+        rows = annotations and annotations.annotate(line, pipeline)
+        return Sentence(pieces, self.source.tokens(pieces), rows)
 
     def check_languages(self, src: str | None, tgt: str | None, owner: str | Path) -> None:
         """None matches any language."""
@@ -82,37 +136,52 @@ class Codec:
             raise InputError(f"{owner} is for {own_src} to {own_tgt}, not {src} to {tgt}")
 
     @cached_property
-    def fingerprint(self) -> bytes:
-        symbols = [self.source_dictionary.symbols, self.target_dictionary.symbols]
-        return hashlib.sha256(json.dumps(symbols).encode()).digest()
+    def fingerprints(self) -> dict[str, list[int]]:
+        contents: dict[str, Any] = {
+            _STAMP: [self.source_dictionary.symbols, self.target_dictionary.symbols]
+        }
+        if self.source_annotations:
+            contents[_ANNOTATION_STAMP] = self.source_annotations.vocabularies()
+        return {
+            name: list(hashlib.sha256(json.dumps(content).encode()).digest())
+            for name, content in contents.items()
+        }
 
     def to_state(self) -> dict[str, Any]:
         return {
             "version": FORMAT_VERSION,
             "source": self.source.to_state(),
             "target": self.target.to_state(),
+            "annotations": self.source_annotations and self.source_annotations.to_state(),
         }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Codec":
-        if state["version"] != FORMAT_VERSION:
+        if state["version"] not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"format version {state['version']} is not known to this morphmt, "
-                f"which reads version {FORMAT_VERSION}; upgrade morphmt"
+                f"which reads versions up to {FORMAT_VERSION}; upgrade morphmt"
             )
-        return cls(Side.from_state(state["source"]), Side.from_state(state["target"]))
+        source, target = (Side.from_state(state[side]) for side in ("source", "target"))
+        annotations = state.get("annotations")
+        return cls(source, target, annotations and SourceAnnotations.from_state(annotations))
 
     def stamp(self, model: nn.Module) -> None:
         """Make the model refuse weights that were trained with other vocabularies.
 
         Resuming and fine-tuning load nothing but weights, so the check has to travel with them.
         """
-        # As wide integers, which survive the summing and dividing of checkpoint averaging.
-        model.register_buffer(_STAMP, torch.tensor(list(self.fingerprint)))
-        model.register_load_state_dict_pre_hook(_check_stamp)
+        for name in [_STAMP, _ANNOTATION_STAMP] if reads_annotations(model) else [_STAMP]:
+            # As wide integers, which survive the summing and dividing of checkpoint averaging.
+            model.register_buffer(name, torch.tensor(self.fingerprints[name]))
+        model.register_load_state_dict_pre_hook(_check_stamps)
 
 
-_STAMP = "vocabulary_fingerprint"
+_STAMP, _ANNOTATION_STAMP = "vocabulary_fingerprint", "annotation_fingerprint"
+
+
+def reads_annotations(model: nn.Module) -> bool:
+    return getattr(model, "reads_annotations", False)
 
 
 def vocabulary_mismatch(data: str = "the data") -> InputError:
@@ -122,7 +191,8 @@ def vocabulary_mismatch(data: str = "the data") -> InputError:
     )
 
 
-def _check_stamp(model: nn.Module, weights: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
-    stamp = weights.get(prefix + _STAMP)
-    if stamp is not None and stamp.tolist() != model.get_buffer(_STAMP).tolist():
-        raise vocabulary_mismatch()
+def _check_stamps(model: nn.Module, weights: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
+    for name in (_STAMP, _ANNOTATION_STAMP):
+        stamp, own = weights.get(prefix + name), getattr(model, name, None)
+        if stamp is not None and (own is None or stamp.tolist() != own.tolist()):
+            raise vocabulary_mismatch()

@@ -23,12 +23,16 @@ def add_feature(
     lists: Iterable[Sequence[Hypothesis]], name: str, scorer: Scorer
 ) -> Iterator[list[Hypothesis]]:
     """Stream the lists with one more feature. Their order and total scores stay."""
+    for hypotheses in lists:
+        check_feature_name(hypotheses, name)
+        yield [h._replace(features={**h.features, name: scorer(h)}) for h in hypotheses]
+
+
+def check_feature_name(hypotheses: Sequence[Hypothesis], name: str) -> None:
     if not name:
         raise InputError("the feature needs a name")
-    for hypotheses in lists:
-        if any(name in h.features or f"{name}[0]" in h.features for h in hypotheses):
-            raise InputError(f"the lists have a feature {name} already; choose another name")
-        yield [h._replace(features={**h.features, name: scorer(h)}) for h in hypotheses]
+    if any(name in h.features or f"{name}[0]" in h.features for h in hypotheses):
+        raise InputError(f"the lists have a feature {name} already; choose another name")
 
 
 def add_scores(

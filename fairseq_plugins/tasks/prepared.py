@@ -1,7 +1,6 @@
 """The folder that `morphmt prepare` writes: fairseq's binary data, and the codec that made it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +9,13 @@ from typing import Any
 import numpy as np
 from fairseq.data import LanguagePairDataset, data_utils
 
+from fairseq_plugins.models.annotations import stack_annotations
 from fairseq_plugins.models.codec import Codec
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_parallel
 
 CODEC_FILE = "codec.json"
+ANNOTATIONS = "annotations"  # After the source's prefix: the flattened rows of each sentence.
 SPLITS = ("train", "valid", "test")
 
 
@@ -33,11 +34,16 @@ class ParallelDataset(LanguagePairDataset):
             **options,
         )
         self.raw_pairs: list[tuple[str, ...]] = []
+        self.annotations: Any = None
 
     def collater(self, samples: list[dict[str, Any]], pad_to_length: Any = None) -> dict[str, Any]:
         batch = super().collater(samples, pad_to_length)
-        if self.raw_pairs and samples:
-            batch["raw_pairs"] = [self.raw_pairs[index] for index in batch["id"].tolist()]
+        indices = batch["id"].tolist() if samples else []
+        if self.raw_pairs and indices:
+            batch["raw_pairs"] = [self.raw_pairs[index] for index in indices]
+        if self.annotations is not None and indices:
+            rows = [self.annotations[index].view(self.src_sizes[index], -1) for index in indices]
+            batch["net_input"]["src_annotations"] = stack_annotations(rows)
         return batch
 
     def batch_by_size(self, indices: np.ndarray, **limits: Any) -> list[np.ndarray]:
@@ -77,17 +83,22 @@ class PreparedData:
 
     def own_files(self) -> set[str]:
         prefixes = [Path(prefix).name for split in SPLITS for prefix in self.prefixes(split)]
-        data = {f"{prefix}.{kind}" for prefix in prefixes for kind in ("bin", "idx", "txt")}
+        kinds = ("bin", "idx", "txt", f"{ANNOTATIONS}.bin", f"{ANNOTATIONS}.idx")
+        data = {f"{prefix}.{kind}" for prefix in prefixes for kind in kinds}
         return {CODEC_FILE, *data, *(f"dict.{lang}.txt" for lang in self.codec.languages)}
 
-    def dataset(self, split: str, shuffle: bool) -> ParallelDataset:
-        sources, targets = (data_utils.load_indexed_dataset(p) for p in self.prefixes(split))
+    def dataset(self, split: str, shuffle: bool, raw: bool, copy: bool = False) -> ParallelDataset:
+        """With `raw`, batches hold the raw text too. With `copy`, the target is the source."""
+        prefixes = self.prefixes(split)[:1] * 2 if copy else self.prefixes(split)
+        sources, targets = map(data_utils.load_indexed_dataset, prefixes)
         if sources is None:
             raise InputError(f"{self.folder}: no {split} set was prepared")
         sizes = None if targets is None else targets.sizes
-        return ParallelDataset(
-            self.codec, sources, sources.sizes, tgt=targets, tgt_sizes=sizes, shuffle=shuffle
+        codec = self.codec.copying() if copy else self.codec
+        dataset = ParallelDataset(
+            codec, sources, sources.sizes, tgt=targets, tgt_sizes=sizes, shuffle=shuffle
         )
-
-    def raw_pairs(self, split: str) -> Iterator[tuple[str, ...]]:
-        return read_parallel(*(f"{prefix}.txt" for prefix in self.prefixes(split)))
+        dataset.annotations = data_utils.load_indexed_dataset(f"{prefixes[0]}.{ANNOTATIONS}")
+        texts = [path for prefix in prefixes if (path := Path(f"{prefix}.txt")).exists()]
+        dataset.raw_pairs = list(read_parallel(*texts)) if raw else []
+        return dataset

@@ -1,57 +1,32 @@
 """From a folder of raw parallel text to prepared data."""
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import torch
-from fairseq.data import Dictionary, indexed_dataset
+from fairseq.data import indexed_dataset
 from tqdm import tqdm
 
 from fairseq_plugins.models.checkpoint import load_codec
-from fairseq_plugins.models.codec import UNK, Codec, Side, make_dictionary
-from fairseq_plugins.tasks.prepared import CODEC_FILE, SPLITS, PreparedData
+from fairseq_plugins.models.codec import Codec, Sentence, Side
+from fairseq_plugins.models.vocabulary import UNK
+from fairseq_plugins.morphology.analysed_lines import CONLLU_SUFFIX, FACTOR_SUFFIX, TextFile
+from fairseq_plugins.morphology.tagger import Tagger
+from fairseq_plugins.tasks.codec_learning import TextOptions, learn_codec
+from fairseq_plugins.tasks.prepared import ANNOTATIONS, CODEC_FILE, SPLITS, PreparedData
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.files import replacing, write_lines
+from fairseq_plugins.text.files import replacing
 from fairseq_plugins.text.lines import read_lines, read_parallel
-from fairseq_plugins.text.pipeline import (
-    MAX_VOCABULARY_SIZE,
-    Pipeline,
-    PipelineConfig,
-    learn_pipelines,
-)
-from fairseq_plugins.text.segmenters import SentencePieceSegmenter
-from fairseq_plugins.text.tokenizers import DEFAULT_STYLE
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_LENGTH = 200
-MAX_DEFAULT_VOCABULARY = 50_000
 MAX_VALID_LENGTH = 1000  # These pairs cannot be dropped, and are translated after every epoch.
-
-
-@dataclass(frozen=True)
-class TextOptions:
-    style: str = DEFAULT_STYLE
-    segmentation: str = "bpe"
-    vocabulary_size: int | None = None  # None: chosen by `size_for`
-    joint: bool = False
-
-    def size_for(self, pairs: int) -> int:
-        if self.vocabulary_size is not None:
-            return self.vocabulary_size
-        if self.segmentation == "none":
-            return MAX_VOCABULARY_SIZE  # Users who segment their text have chosen its vocabulary.
-        if self.segmentation == "words":
-            return MAX_DEFAULT_VOCABULARY
-        # 4,000 for 29,000 pairs and 33,000 for two million: pieces stay frequent enough to learn.
-        size = 23.5 * math.sqrt(pairs) * (1.5 if self.joint else 1)
-        return min(max(int(round(size, -2)), 500), MAX_DEFAULT_VOCABULARY)
 
 
 @dataclass
@@ -99,30 +74,29 @@ def prepare(
     for split, paths in files.items():
         if not sizes[split]:
             raise InputError(f"{paths[0]}: the file is empty")
-    codec = load_codec(like) if like else _learn(files["train"], src, tgt, sizes["train"], options)
-    codec.check_languages(src, tgt, owner=like or data)
-    if "valid" in files:
-        _check_lengths(files["valid"], codec)
 
     reports = {}
     with replacing(out) as draft:
         draft.mkdir()
+        codec = load_codec(like) if like else None
+        texts = _text_files(files, (src, tgt), draft.parent, codec, options or TextOptions())
+        if codec is None:
+            source, target = texts["train"]
+            codec = learn_codec(source, target, sizes["train"], options or TextOptions())
+        codec.check_languages(src, tgt, owner=like or data)
         prepared = PreparedData(draft)
         prepared.write_codec(codec)
-        for split, paths in files.items():
-            rows = tqdm(read_parallel(*paths), split, sizes[split], leave=False, disable=None)
-            prefixes = prepared.prefixes(split)[: len(paths)]
-            reports[split] = _binarise(
-                rows, codec, prefixes, max_length if split == "train" else None
-            )
-            if not reports[split].kept:
-                raise InputError(f"{paths[0]}: every pair was dropped: {reports[split]}")
-            if split != "train":
-                for path, prefix in zip(paths, prefixes, strict=True):
-                    write_lines(f"{prefix}.txt", read_lines(path))
-    for split, report in reports.items():
-        logger.info("%s: %s", split, report)
-    return reports
+        # The small splits first, so that their faults are soon found.
+        for split in reversed(files):
+            rows = tqdm(_rows(texts[split], codec), split, sizes[split], leave=False, disable=None)
+            prefixes = prepared.prefixes(split)[: len(files[split])]
+            report = reports[split] = SplitReport()
+            _binarise(_kept(rows, split, files[split], max_length, report), codec, prefixes)
+            if not report.kept:
+                raise InputError(f"{files[split][0]}: every pair was dropped: {report}")
+    for split in files:
+        logger.info("%s: %s", split, reports[split])
+    return {split: reports[split] for split in files}
 
 
 def _find_splits(data: Path, src: str, tgt: str, need_train: bool) -> dict[str, list[Path]]:
@@ -154,70 +128,97 @@ def _check_replaceable(out: Path) -> None:
         raise InputError(f"{out} would be replaced, but it holds {foreign[0]}; choose a new folder")
 
 
-def _check_lengths(paths: Sequence[Path], codec: Codec) -> None:
-    for path, side in zip(paths, (codec.source, codec.target), strict=True):
-        for number, line in enumerate(read_lines(path), 1):
-            if len(side.pipeline.encode(line)) > MAX_VALID_LENGTH:
-                raise InputError(
-                    f"{path}, line {number}: over {MAX_VALID_LENGTH:,} tokens; "
-                    "put one sentence on each line"
-                )
+def _text_files(
+    files: dict[str, list[Path]],
+    langs: Sequence[str],
+    scratch: Path,
+    codec: Codec | None,
+    options: TextOptions,
+) -> dict[str, list[TextFile]]:
+    """Each file with what can analyse it: a file beside it, or else its language's tagger."""
+    paths = (options.source_tagger, options.target_tagger)
+    taggers = [Tagger.load(path) if path else None for path in paths]
+    parse = [options.parses or "deprel" in options.source_factors, False]
+    if codec and (annotations := codec.source_annotations):
+        taggers[0], parse[0] = annotations.tagger, annotations.needs_parses
+    return {
+        split: [
+            TextFile(path, lang, scratch, _find_analyses(path), tagger, parses)
+            for path, lang, tagger, parses in zip(own, langs, taggers, parse, strict=False)
+        ]
+        for split, own in files.items()
+    }
 
 
-def _learn(
-    train: Sequence[Path], src: str, tgt: str, pairs: int, options: TextOptions | None
-) -> Codec:
-    options = options or TextOptions()
-    size = options.size_for(pairs)
-    config = PipelineConfig(options.style, options.segmentation, size, options.joint)
-    pipelines = learn_pipelines(
-        config, src, tgt, lambda: read_lines(train[0]), lambda: read_lines(train[1])
-    )
-    sides = list(zip(pipelines, train, strict=True))
-    groups = [sides] if options.joint else [[side] for side in sides]
-    dictionaries = [_dictionary(group, config) for group in groups]
-    logger.info("vocabulary: %s", " and ".join(f"{len(d):,}" for d in dictionaries))
-    return Codec(Side(pipelines[0], dictionaries[0]), Side(pipelines[1], dictionaries[-1]))
+def _find_analyses(text: Path) -> Path | None:
+    names = (text.name.removesuffix(".gz") + suffix for suffix in (CONLLU_SUFFIX, FACTOR_SUFFIX))
+    found = [path for name in names if (path := _find_file(text.with_name(name))).exists()]
+    if len(found) > 1:
+        raise InputError(f"both {found[0]} and {found[1]} exist; keep one of them")
+    return found[0] if found else None
 
 
-def _dictionary(texts: Sequence[tuple[Pipeline, Path]], config: PipelineConfig) -> Dictionary:
-    if config.segmentation == "bpe":
-        # Also the pieces that the training text never needs whole, since new text may.
-        return make_dictionary(cast(SentencePieceSegmenter, texts[0][0].segmenter).pieces)
-    counts: Counter[str] = Counter()
-    for pipeline, path in texts:
-        for line in read_lines(path):
-            counts.update(pipeline.encode(line))
-    return make_dictionary(word for word, _ in counts.most_common(config.vocabulary_size))
+Row = list[tuple[str, Sentence]]  # each side's raw line, and how it is encoded
 
 
-def _binarise(
-    rows: Iterable[Sequence[str]], codec: Codec, prefixes: Sequence[str], max_length: int | None
-) -> SplitReport:
-    report = SplitReport()
-    sides = (codec.source, codec.target)[: len(prefixes)]
-    with ExitStack() as finish:
-        builders = []
-        for side, prefix in zip(sides, prefixes, strict=True):
-            builder = indexed_dataset.make_builder(f"{prefix}.bin", "mmap", len(side.dictionary))
-            finish.callback(builder.finalize, f"{prefix}.idx")
-            builders.append(builder)
-        for row in rows:
-            pair = [side.encode(line) for side, line in zip(sides, row, strict=True)]
-            if max_length is not None and (reason := next(_faults(pair, max_length), None)):
-                report.dropped[reason] += 1
-                continue
+def _rows(texts: Sequence[TextFile], codec: Codec) -> Iterator[Row]:
+    source, *target = texts
+    lines = source.analysed() if codec.source_annotations else read_lines(source.path)
+    sides = [((line, codec.read(line)) for line in lines)]
+    return map(list, zip(*sides, *(_targets(own, codec.target) for own in target), strict=True))
+
+
+def _targets(text: TextFile, side: Side) -> Iterator[tuple[str, Sentence]]:
+    pipeline: Any = side.pipeline
+    if text.analyses and hasattr(pipeline, "encode_analysed"):
+        words = ((line, line.words_of(pipeline.tokenize(line))) for line in text.analysed())
+        encoded = ((line, pipeline.encode_analysed(own)) for line, own in words)
+    else:
+        encoded = ((line, pipeline.encode(line)) for line in read_lines(text.path))  # type: ignore[misc]
+    return ((line, Sentence(pieces, side.tokens(pieces))) for line, pieces in encoded)
+
+
+def _kept(
+    rows: Iterable[Row], split: str, paths: Sequence[Path], max_length: int, report: SplitReport
+) -> Iterator[Row]:
+    for number, row in enumerate(rows, 1):
+        lengths = [len(sentence.pieces) for _, sentence in row]
+        if split == "valid" and max(lengths) > MAX_VALID_LENGTH:
+            raise InputError(
+                f"{paths[lengths.index(max(lengths))]}, line {number}: over "
+                f"{MAX_VALID_LENGTH:,} tokens; put one sentence on each line"
+            )
+        if split == "train" and min(lengths) == 0:
+            report.dropped["with an empty side"] += 1
+        elif split == "train" and max(lengths) > max_length:
+            report.dropped[f"over {max_length} tokens"] += 1
+        else:
             report.kept += 1
-            for index, tokens in enumerate(pair):
-                builders[index].add_item(torch.IntTensor(tokens))
-                report.tokens[index] += len(tokens) - 1
-                report.unknown[index] += tokens.count(UNK)
-    return report
+            for index, (_, sentence) in enumerate(row):
+                report.tokens[index] += lengths[index]
+                report.unknown[index] += sentence.tokens.count(UNK)
+            yield row
 
 
-def _faults(pair: Sequence[Sequence[int]], max_length: int) -> Iterator[str]:
-    lengths = [len(tokens) - 1 for tokens in pair]
-    if min(lengths) == 0:
-        yield "with an empty side"
-    if max(lengths) > max_length:
-        yield f"over {max_length} tokens"
+def _binarise(rows: Iterable[Row], codec: Codec, prefixes: Sequence[str]) -> None:
+    with ExitStack() as finish:
+
+        def builder(prefix: str, size: int | None) -> Any:
+            made = indexed_dataset.make_builder(f"{prefix}.bin", "mmap", size)
+            finish.callback(made.finalize, f"{prefix}.idx")
+            return made
+
+        sizes = (len(codec.source_dictionary), len(codec.target_dictionary))
+        builders = list(map(builder, prefixes, sizes))
+        texts = [
+            finish.enter_context(Path(f"{prefix}.txt").open("w", encoding="utf-8", newline="\n"))
+            for prefix in prefixes
+        ]
+        if codec.source_annotations:
+            annotations = builder(f"{prefixes[0]}.{ANNOTATIONS}", None)
+        for row in rows:
+            for (line, sentence), tokens, text in zip(row, builders, texts, strict=True):
+                tokens.add_item(torch.IntTensor(sentence.tokens))
+                text.write(f"{line}\n")
+                if sentence.annotations:
+                    annotations.add_item(torch.IntTensor(sentence.annotations).flatten())

@@ -2,25 +2,39 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel
 from fairseq.tasks import FairseqTask, register_task
-from omegaconf import II
 
+from fairseq_plugins.corpus.dictionary import read_dictionary
 from fairseq_plugins.evaluation.metrics import METRIC_NAMES
-from fairseq_plugins.generators.fairseq_generator import FairseqGenerator, needs_stock_search
-from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.generators.fairseq_generator import (
+    FairseqGenerator,
+    needs_stock_search,
+    unpadded,
+)
+from fairseq_plugins.generators.steppers import MEANS, Ensemble
+from fairseq_plugins.generators.unknown_words import UnknownWords
+from fairseq_plugins.models.annotations import SourceAnnotations
 from fairseq_plugins.models.checkpoint import TASK_NAME
-from fairseq_plugins.models.codec import Codec, vocabulary_mismatch
-from fairseq_plugins.models.config import option
+from fairseq_plugins.models.codec import (
+    Codec,
+    TargetFactors,
+    reads_annotations,
+    vocabulary_mismatch,
+)
+from fairseq_plugins.models.direction import is_right_to_left, set_direction, with_reversed_targets
 from fairseq_plugins.tasks import workarounds
+from fairseq_plugins.tasks.config import MorphTranslationConfig
+from fairseq_plugins.tasks.fine_tuning import copy_encoder, freeze_embeddings
 from fairseq_plugins.tasks.prepared import ParallelDataset, PreparedData
+from fairseq_plugins.tasks.printing import Printer, open_tokens
 from fairseq_plugins.tasks.text_adapters import PipelineAdapter
 from fairseq_plugins.tasks.validation import DevMetrics
 from fairseq_plugins.text.errors import InputError
@@ -28,29 +42,12 @@ from fairseq_plugins.text.errors import InputError
 workarounds.install()
 
 
-# fairseq's option parser understands Optional[str], but not `str | None`.
-@dataclass
-class MorphTranslationConfig(FairseqDataclass):
-    data: str = option("", "folder from `morphmt prepare`, or shards a:b:c, one for each epoch")
-    source_lang: Optional[str] = field(  # noqa: UP045
-        default=None, metadata={"help": "checked against the data", "argparse_alias": "-s"}
-    )
-    target_lang: Optional[str] = field(  # noqa: UP045
-        default=None, metadata={"help": "checked against the data", "argparse_alias": "-t"}
-    )
-    eval_metrics: str = option(
-        "", "metrics to log on the dev set beside --best-checkpoint-metric, such as bleu,chrf"
-    )
-    eval_beam: int = option(1, "beam size for translating the dev set")
-    train_subset: str = II("dataset.train_subset")
-    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
-    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
-    post_process: Optional[str] = II("common_eval.post_process")  # noqa: UP045
-
-
 @register_task(TASK_NAME, dataclass=MorphTranslationConfig)
 class MorphTranslationTask(FairseqTask):
-    """Translation of prepared data, with the text pipeline stored in every checkpoint."""
+    """Translation of prepared data, be it plain, parsed or factored.
+
+    Every checkpoint stores the codec, and so translates raw text by itself.
+    """
 
     def __init__(self, cfg: MorphTranslationConfig, **_: Any):
         super().__init__(cfg)
@@ -58,14 +55,22 @@ class MorphTranslationTask(FairseqTask):
         self._codec: Codec | None = None
         self.dev_metrics = DevMetrics([], cfg.eval_beam)
         self._dev_ensemble: Ensemble | None = None
-        self._user_processes_text = False
+        self._user_processes_text = self._restores_text = False
+        self._trains = self._needs_annotations = False
+        self._unk_dictionary = cfg.unk_dictionary
+        if cfg.replace_unk:
+            stock_option = workarounds.take_over_unk_replacement(cfg.replace_unk)
+            self._unk_dictionary = cfg.unk_dictionary or stock_option
 
     @property
     def codec(self) -> Codec:
         """That of the checkpoint if one was loaded first, and otherwise that of the data."""
         if self._codec is None:
-            self._codec = self.shards[0].codec
+            self._codec = self._codec_of(self.shards[0])
         return self._codec
+
+    def _codec_of(self, data: PreparedData) -> Codec:
+        return data.codec.copying() if self.cfg.copy_source else data.codec
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -75,8 +80,17 @@ class MorphTranslationTask(FairseqTask):
     def target_dictionary(self) -> Dictionary:
         return self.codec.target_dictionary
 
+    @property
+    def source_annotations(self) -> SourceAnnotations | None:
+        return self.codec.source_annotations
+
+    @property
+    def target_factors(self) -> TargetFactors | None:
+        return self.codec.target_factors
+
     def state_dict(self) -> dict[str, Any]:
-        return {"codec": self.codec.to_state()}
+        annotations = self.source_annotations if self._needs_annotations else None
+        return {"codec": replace(self.codec, source_annotations=annotations).to_state()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         if self._codec is None and "codec" in state_dict:
@@ -91,20 +105,32 @@ class MorphTranslationTask(FairseqTask):
     def load_dataset(self, split: str, epoch: int = 1, **_: Any) -> None:
         training = split == self.cfg.train_subset
         data = self.shards[(epoch - 1) % len(self.shards) if training else 0]
-        if data.codec.fingerprint != self.codec.fingerprint:
+        fingerprints = self._codec_of(data).fingerprints
+        if any(fingerprints.get(name) != own for name, own in self.codec.fingerprints.items()):
             raise vocabulary_mismatch(str(data.folder))
         data.codec.check_languages(self.cfg.source_lang, self.cfg.target_lang, data.folder)
-        self.datasets[split] = data.dataset(split, shuffle=training)
-        if self.dev_metrics.metrics and not training:
-            self.datasets[split].raw_pairs = list(data.raw_pairs(split))
+        raw = bool(self.dev_metrics.metrics and not training) or not self._trains
+        self.datasets[split] = data.dataset(split, training, raw, self.cfg.copy_source)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> BaseFairseqModel:
         model = super().build_model(cfg, from_checkpoint)
+        annotations = self.source_annotations
+        if annotations and annotations.factors and not hasattr(model, "reads_annotations"):
+            raise InputError("the data has source factors, which fairseq's own models cannot read")
+        self._needs_annotations |= reads_annotations(model)
         self.codec.stamp(model)
+        set_direction(model, self.cfg.right_to_left)
+        if self.cfg.init_encoder_from and not from_checkpoint:
+            copy_encoder(self.cfg.init_encoder_from, model, self.codec)
+        if self.cfg.freeze_embeddings:
+            freeze_embeddings(model)
         return model
 
     def build_criterion(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         # Only training and validation build a criterion, and only they need dev metrics.
+        self._trains = True
+        if self.cfg.stop_at_score:
+            workarounds.allow_stopping_at_score()
         names = [name for name in self.cfg.eval_metrics.split(",") if name]
         chooser = self.cfg.best_checkpoint_metric
         if chooser in METRIC_NAMES:
@@ -118,14 +144,17 @@ class MorphTranslationTask(FairseqTask):
             )
         return super().build_criterion(cfg, from_checkpoint)
 
+    def train_step(self, sample: dict[str, Any], model: Any, *args: Any, **options: Any) -> Any:
+        return super().train_step(_batch_for(model, sample), model, *args, **options)
+
     def begin_valid_epoch(self, epoch: int, model: BaseFairseqModel) -> None:
         self._dev_ensemble = None
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> tuple[Any, ...]:
-        loss, sample_size, log = super().valid_step(sample, model, criterion)
+        loss, sample_size, log = super().valid_step(_batch_for(model, sample), model, criterion)
         if "raw_pairs" in sample:
             self._dev_ensemble = self._dev_ensemble or Ensemble([model])
-            log |= self.dev_metrics.counts(self._dev_ensemble, self.codec.target, sample)
+            log |= self.dev_metrics.counts(self._dev_ensemble, self.codec, sample)
         return loss, sample_size, log
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
@@ -134,9 +163,40 @@ class MorphTranslationTask(FairseqTask):
 
     def build_generator(self, models: Sequence[BaseFairseqModel], args: Any, **options: Any) -> Any:
         customised = options.get("seq_gen_cls") or options.get("prefix_allowed_tokens_fn")
-        if customised or needs_stock_search(args):
-            return super().build_generator(models, args, **options)
-        return FairseqGenerator(models, args)
+        mean = str(self.cfg.ensemble_mean)
+        if not (customised or needs_stock_search(args)):
+            return FairseqGenerator(models, args, mean)
+        if mean != MEANS[0] or any(map(is_right_to_left, models)):
+            raise InputError(
+                "these options need fairseq's own search, which takes neither --ensemble-mean "
+                "nor a right-to-left model"
+            )
+        return super().build_generator(models, args, **options)
+
+    @cached_property
+    def printer(self) -> Printer:
+        dictionary = read_dictionary(self._unk_dictionary) if self._unk_dictionary else {}
+        return Printer(self.codec, UnknownWords(str(self.cfg.unk_method), dictionary))
+
+    def inference_step(
+        self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **options: Any
+    ) -> list[list[dict[str, Any]]]:
+        printer = self.printer
+        sources = printer.sources(sample)
+        net_input = printer.net_input(sample, sources, any(map(reads_annotations, models)))
+        batch = sample | {"net_input": net_input}
+        lists = super().inference_step(generator, models, batch, *args, **options)
+        printer.show_references(sample)
+        if self._restores_text:
+            printer.show_sources(sample)
+        if getattr(generator, "score_reference", False):
+            for [hypothesis], reference in zip(lists, unpadded(sample["target"]), strict=True):
+                hypothesis["tokens"] = torch.tensor(reference)
+            return lists
+        for hypotheses, source in zip(lists, sources, strict=True):
+            for hypothesis in hypotheses:
+                printer.show_hypothesis(hypothesis, source)
+        return lists
 
     def build_tokenizer(self, args: Any) -> Any:
         tokenizer = super().build_tokenizer(args)
@@ -149,7 +209,8 @@ class MorphTranslationTask(FairseqTask):
         self._user_processes_text |= segmenter is not None
         if self._user_processes_text or self.cfg.post_process:
             return segmenter
-        return PipelineAdapter(self.codec.target.pipeline)
+        self._restores_text = True
+        return PipelineAdapter(self.printer.pipeline)
 
     def get_interactive_tokens_and_lengths(
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
@@ -157,10 +218,17 @@ class MorphTranslationTask(FairseqTask):
         """Unless --tokenizer or --bpe is given, the model's own pipeline reads the raw input."""
         if not self._user_processes_text:
             encode_fn = PipelineAdapter(self.codec.source.pipeline).encode
-        lines = [line.removeprefix("\ufeff") for line in lines]
-        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        pieces = (encode_fn(line.removeprefix("\ufeff")).split() for line in lines)
+        tokens = [torch.tensor(open_tokens(self.codec.source_dictionary, own)) for own in pieces]
+        return tokens, list(map(len, tokens))
 
     def build_dataset_for_inference(
         self, src_tokens: list[torch.Tensor], src_lengths: list[int], constraints: Any = None
     ) -> ParallelDataset:
         return ParallelDataset(self.codec, src_tokens, src_lengths, constraints=constraints)
+
+
+def _batch_for(model: BaseFairseqModel, sample: dict[str, Any]) -> dict[str, Any]:
+    if not reads_annotations(model):
+        sample["net_input"].pop("src_annotations", None)
+    return with_reversed_targets(sample) if is_right_to_left(model) else sample

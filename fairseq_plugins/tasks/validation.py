@@ -10,9 +10,10 @@ from fairseq.logging import metrics as fairseq_metrics
 from fairseq_plugins.evaluation.metrics import Metric, make_metric
 from fairseq_plugins.generators.batches import search_all
 from fairseq_plugins.generators.beam_search import SearchConfig
-from fairseq_plugins.generators.fairseq_generator import unpadded
+from fairseq_plugins.generators.fairseq_generator import sentences_of
 from fairseq_plugins.generators.steppers import Ensemble
-from fairseq_plugins.models.codec import Side
+from fairseq_plugins.generators.unknown_words import UnknownWords
+from fairseq_plugins.models.codec import Codec
 
 
 class DevMetrics:
@@ -23,13 +24,17 @@ class DevMetrics:
         self.search = SearchConfig(beam=beam)
 
     def counts(
-        self, ensemble: Ensemble, target: Side, sample: Mapping[str, Any]
+        self, ensemble: Ensemble, codec: Codec, sample: Mapping[str, Any]
     ) -> dict[str, float]:
-        sources = [[tokens] for tokens in unpadded(sample["net_input"]["src_tokens"])]
-        lists = search_all(ensemble, sources, self.search)
+        sources = sentences_of(sample["net_input"])
+        lists = search_all(ensemble, [[source] for source in sources], self.search)
         hypotheses, references = [], []
-        for paths, (source, reference) in zip(lists, sample["raw_pairs"], strict=True):
-            hypotheses.append(target.decode(paths[0].tokens, source))
+        for [best], source, (line, reference) in zip(
+            lists, sources, sample["raw_pairs"], strict=True
+        ):
+            source = source._replace(pieces=codec.source.pipeline.encode(line))
+            pieces = UnknownWords().pieces(best, source, codec)
+            hypotheses.append(codec.target.pipeline.decode(pieces, line))
             references.append([reference])
         counts: dict[str, float] = {}
         for name, metric in self.metrics.items():

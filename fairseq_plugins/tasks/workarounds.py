@@ -3,11 +3,12 @@
 import argparse
 import shutil
 import sys
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils
+from fairseq import checkpoint_utils, utils
 from fairseq.file_io import PathManager
 
 _stock_copy = PathManager.copy
@@ -28,10 +29,36 @@ def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> b
     return True
 
 
-def _early_stopping() -> Any:
-    """The function whose attributes hold the patience counter, if this process is training."""
+def take_over_unk_replacement(option: str) -> str:
+    """Switch off what --replace-unk does in fairseq's commands, which crashes. Returns its file."""
+    utils.load_align_dict = lambda _: None
+    return "" if option == "@@ " else option  # That is its value when no file follows it.
+
+
+def _training_command() -> Any:
+    """fairseq-train's module, if this process is training."""
     modules = (sys.modules.get(name) for name in ("__main__", "fairseq_cli.train"))
-    return next(filter(None, (getattr(m, "should_stop_early", None) for m in modules)), None)
+    return next((module for module in modules if hasattr(module, "should_stop_early")), None)
+
+
+def _early_stopping() -> Any:
+    """The function whose attributes hold the patience counter."""
+    return getattr(_training_command(), "should_stop_early", None)
+
+
+def allow_stopping_at_score() -> None:
+    """fairseq stops early only for lack of patience; make it obey the task's `stop_at_score`."""
+    stock = _early_stopping()
+    if stock is None or stock.__code__.co_filename == __file__:
+        return
+
+    @wraps(stock)
+    def should_stop_early(cfg: Any, score: float | None) -> bool:
+        goal = getattr(cfg.task, "stop_at_score", 0)
+        sign = 1 if cfg.checkpoint.maximize_best_checkpoint_metric else -1
+        return stock(cfg, score) or bool(goal and score is not None and sign * (score - goal) >= 0)
+
+    _training_command().should_stop_early = should_stop_early
 
 
 def patience_state() -> dict[str, float]:

@@ -39,7 +39,7 @@ def models(request):
 
 
 def sources_of(lines, members=1):
-    return [[CODEC.source.encode(line)] * members for line in lines]
+    return [[CODEC.read(line)] * members for line in lines]
 
 
 def test_results_do_not_depend_on_the_batch(models):
@@ -62,8 +62,8 @@ def test_search_and_scorer_agree_also_when_cut_off(models, limit):
     ensemble, sources = Ensemble(models), sources_of(LINES, len(models))
     config = SearchConfig(max_length_ratio=0, max_length_extra=limit, min_length=3, attention=True)
     found = [paths[0] for paths in search_all(ensemble, sources, config)]
-    scored = score_all(ensemble, sources, [path.tokens for path in found], attention=True)
-    for path, again in zip(found, scored, strict=True):
+    scored = score_all(ensemble, sources, [[path.tokens] for path in found], attention=True)
+    for path, [again] in zip(found, scored, strict=True):
         assert 3 <= len(path.tokens) - 1 <= limit
         assert sum(again.log_probs) == pytest.approx(sum(path.log_probs), abs=1e-4)
         torch.testing.assert_close(again.attention, path.attention, atol=1e-4, rtol=0)
@@ -74,19 +74,19 @@ def test_the_scorer_gives_the_mean_of_the_probabilities_of_training(models):
     sample = training_sample(CODEC, source_lines, target_lines)
     mean = sum(model(**sample["net_input"])[0].softmax(-1) for model in models) / len(models)
     expected = mean.log().gather(2, sample["target"][..., None])[..., 0].tolist()
-    targets = [CODEC.target.encode(line) for line in target_lines]
+    targets = [[CODEC.target.encode(line)] for line in target_lines]
     scored = score_all(Ensemble(models), sources_of(source_lines, len(models)), targets)
-    for path, row in zip(scored, expected, strict=True):
+    for [path], row in zip(scored, expected, strict=True):
         assert path.log_probs == pytest.approx(row[: len(path.tokens)], abs=1e-4)
 
 
 @pytest.mark.parametrize("length_penalty", [0.0, 0.6, 1.0])
 def test_a_wide_beam_ranks_all_translations_as_brute_force_does(length_penalty):
     codec = word_codec("a b")
-    ensemble, source = Ensemble([random_model(codec)]), [codec.source.encode("a b b")]
+    ensemble, source = Ensemble([random_model(codec)]), [codec.read("a b b")]
     words = range(UNK, len(codec.target_dictionary))
     everything = [[*t, EOS] for length in (1, 2, 3) for t in product(words, repeat=length)]
-    scored = score_all(ensemble, [source] * len(everything), everything)
+    [scored] = score_all(ensemble, [source], [everything])
     scored.sort(key=lambda path: -sum(path.log_probs) / len(path.tokens) ** length_penalty)
     config = SearchConfig(
         nbest=100, length_penalty=length_penalty, max_length_ratio=1, max_length_extra=0

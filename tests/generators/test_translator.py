@@ -86,7 +86,7 @@ def test_another_target_vocabulary_is_refused_by_name(tmp_path):
 
 def test_special_symbols_in_the_input_are_text(model):
     [[best, *_]] = Translator(model, SHORT).search(["a </s> <pad> b"])
-    assert best.parts[0].source == ["a", "<unk>", "<unk>", "b"]
+    assert best.parts[0].source == ["a", "\\</s>", "\\<pad>", "b"]
 
 
 def test_scoring_refuses_a_monstrous_line_by_number(model):

@@ -94,7 +94,7 @@ def test_training_works_under_autocast():
 
 def test_search_is_the_same_when_the_vocabulary_is_too_large_for_tables(monkeypatch):
     model = random_model(CODEC, **VARIANTS["deep-nematus-norm"])
-    sources = [[CODEC.source.encode(line)] for line in random_lines([4, 2])]
+    sources = [[CODEC.read(line)] for line in random_lines([4, 2])]
     with_tables = search_all(Ensemble([model]), sources, SearchConfig())
     monkeypatch.setattr(embedding, "MAX_TABLE_ENTRIES", 0)
     without = search_all(Ensemble([model]), sources, SearchConfig())
@@ -117,7 +117,7 @@ def test_every_architecture_builds_takes_an_update_and_decodes(arch):
     torch.optim.SGD(model.parameters(), lr=0.001).step()
     assert loss_of(model) < before
     config = SearchConfig(beam=2, max_length_extra=0)
-    [[best]] = search_all(Ensemble([model]), [[CODEC.source.encode("a")]], config)
+    [[best]] = search_all(Ensemble([model]), [[CODEC.read("a")]], config)
     assert best.tokens[-1] == EOS
 
 

@@ -1,0 +1,149 @@
+"""Search whose n best, each in its k best inflections, are rescored by other models.
+
+That is LIMSI's nk-best reinflection. For a model without factors k is 1, which gives UEDIN's
+rescoring by right-to-left models.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.steppers import Source
+from fairseq_plugins.generators.translations import Translation
+from fairseq_plugins.generators.translator import Models, Translator
+from fairseq_plugins.text.errors import InputError
+
+DEFAULT_BEAM, DEFAULT_INFLECTIONS, MAX_INFLECTIONS = 30, 10, 1000
+DEFAULT_WEIGHT = 0.5
+INFLECTION_WEIGHT = 0.25
+_FIRST_SCORED = 4  # These are scored in full, and set the bar at which the rest are given up.
+
+
+class NkBestTranslator(Translator):
+    """Ranks by a weighted sum of the own score and the rescorers' mean, each per token.
+
+    The search's whole beam is rescored, and `config.nbest` come out. Without rescorers,
+    `config.nbest` come out, each in all its inflections.
+    """
+
+    def __init__(
+        self,
+        models: Models,
+        rescorers: Sequence[str | Path] = (),
+        config: SearchConfig | None = None,
+        *,
+        inflections: int | None = None,
+        rescorer_weight: float = DEFAULT_WEIGHT,
+        **options: Any,
+    ):
+        if not 0 <= rescorer_weight <= 1:
+            raise InputError(f"the rescorers' weight must be from 0 to 1, not {rescorer_weight}")
+        if inflections is not None and not 1 <= inflections <= MAX_INFLECTIONS:
+            raise InputError(f"the number of inflections must be from 1 to {MAX_INFLECTIONS:,}")
+        super().__init__(models, config or SearchConfig(beam=DEFAULT_BEAM), **options)
+        factored = self.codecs[0].target_factors is not None
+        if inflections and not factored:
+            raise InputError("only a factored model has inflections; see `prepare --factored`")
+        self.inflections = inflections or (DEFAULT_INFLECTIONS if factored else 1)
+        self.weight = rescorer_weight
+        self.rescorers: dict[str, Translator] = {}
+        shared = {k: v for k, v in options.items() if k in ("batch_size", "precision", "device")}
+        for number, path in enumerate(rescorers, 1):
+            rescorer = Translator(path, replace(self.config, attention=False), **shared)
+            rescorer.codecs[0].check_languages(*self.languages, owner=path)
+            self.rescorers[f"rescorer{number}"] = rescorer
+        if rescorers:
+            self.config = replace(self.config, nbest=self.config.width)
+        else:
+            self.list_size *= self.inflections
+
+    def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
+        """A rescorer that has not scored yet counts as 0, the most that it can give."""
+        normalise = self.config.normalise
+        own = normalise(log_probability + INFLECTION_WEIGHT * features.get("inflection", 0), length)
+        if not self.rescorers:
+            return own
+        scored = [name for name in self.rescorers if name in features]
+        others = sum(normalise(features[name], int(features[f"{name}_length"])) for name in scored)
+        return (1 - self.weight) * own + self.weight * others / len(self.rescorers)
+
+    def search_parts(self, parts: Sequence[tuple[str, Source]]) -> Iterable[list[Translation]]:
+        lines = [line for line, _ in parts]
+        lists = list(map(self.candidates, lines, super().search_parts(parts)))
+        return self.rescore(lines, lists) if self.rescorers else lists
+
+    def candidates(self, line: str, translations: Sequence[Translation]) -> list[Translation]:
+        """Every distinct text that the translations can be inflected to, best first."""
+        inflected = [own for entry in translations for own in self._inflected(line, entry)]
+        distinct: dict[str, Translation] = {}
+        for entry in _best_first(inflected):
+            distinct.setdefault(entry.text, entry)
+        return list(distinct.values())
+
+    def rescore(
+        self, lines: Sequence[str], lists: Sequence[Sequence[Translation]]
+    ) -> list[list[Translation]]:
+        """The best of each list, exactly as if every candidate were scored in full."""
+        size = self.list_size
+        first = max(size, _FIRST_SCORED)
+        heads = self._scored(lines, [own[:first] for own in lists], [-math.inf] * len(lists))
+        bars = [_best_first(own)[:size][-1].score for own in heads]
+        tails = self._scored(lines, [own[first:] for own in lists], bars)
+        return [_best_first(head + tail)[:size] for head, tail in zip(heads, tails, strict=True)]
+
+    def _inflected(self, line: str, entry: Translation) -> list[Translation]:
+        if self.inflections == 1:
+            return [self._with(entry, {})]
+        pipeline: Any = self.target.pipeline
+        texts = pipeline.inflections(entry.parts[0].target, line, self.inflections)
+        # Relative to the best inflection, which so keeps the score that it has in plain search.
+        return [self._with(entry, {"inflection": p - texts[0][1]}, text) for text, p in texts]
+
+    def _scored(
+        self, lines: Sequence[str], lists: Sequence[Sequence[Translation]], bars: Sequence[float]
+    ) -> list[list[Translation]]:
+        """The candidates that reach their bar, with every rescorer's features."""
+        share = max(self.weight / len(self.rescorers), 1e-9)
+        kept = _reaching(lists, bars)
+        for name, rescorer in self.rescorers.items():
+            texts = [[entry.text for entry in own] for own in kept]
+            least = [
+                [(bar - entry.score) / share for entry in own]
+                for own, bar in zip(kept, bars, strict=True)
+            ]
+            score_lists = rescorer.score_lists(lines, texts, least_scores=least)
+            scored = (
+                [
+                    self._with(entry, {name: total, f"{name}_length": length})
+                    for entry, (total, length) in zip(own, scores, strict=True)
+                    if total > -math.inf
+                ]
+                for own, scores in zip(kept, score_lists, strict=True)
+            )
+            kept = _reaching(scored, bars)
+        return kept
+
+    def _with(
+        self, entry: Translation, features: Mapping[str, float], text: str | None = None
+    ) -> Translation:
+        total, length, features = (
+            entry.log_probability,
+            entry.length,
+            {**entry.features, **features},
+        )
+        score = self.rank(total, length, features)
+        text = entry.text if text is None else text
+        return Translation(text, total, length, score, entry.parts, features)
+
+
+def _best_first(translations: Iterable[Translation]) -> list[Translation]:
+    return sorted(translations, key=lambda entry: -entry.score)
+
+
+def _reaching(
+    lists: Iterable[Sequence[Translation]], bars: Sequence[float]
+) -> list[list[Translation]]:
+    return [[e for e in own if e.score >= bar] for own, bar in zip(lists, bars, strict=True)]

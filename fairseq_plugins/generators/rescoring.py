@@ -1,0 +1,77 @@
+"""Adding a model's opinion to n-best lists. Each model reads the raw text in its own way."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+
+from fairseq_plugins.reranking.features import check_feature_name
+from fairseq_plugins.reranking.nbest import Hypothesis
+from fairseq_plugins.text.errors import InputError
+
+_WINDOW_ENTRIES = 20_000
+
+Score = tuple[float, int]  # a natural log-probability, and the number of tokens that it is for
+# Takes sources, a list of translations for each, and the number of the first source.
+ListScorer = Callable[[Sequence[str], Sequence[Sequence[str]], int], Sequence[Sequence[Score]]]
+Pair = tuple[str, Sequence[Hypothesis]]
+
+
+def rescore(
+    lists: Iterable[Sequence[Hypothesis]],
+    scorer: ListScorer,
+    name: str,
+    sources: Iterable[str] | None = None,
+) -> Iterator[list[Hypothesis]]:
+    """Stream the lists with the features `name` and, per token, `name_normalised`.
+
+    Their order and total scores stay. A language model needs no `sources`.
+    """
+    first = 1
+    for window in _windows(_paired(lists, sources)):
+        for _, hypotheses in window:
+            check_feature_name(hypotheses, name)
+        texts = [[hypothesis.text for hypothesis in hypotheses] for _, hypotheses in window]
+        scores = scorer([source for source, _ in window], texts, first)
+        first += len(window)
+        for (_, hypotheses), own in zip(window, scores, strict=True):
+            yield [_with(*entry, name) for entry in zip(hypotheses, own, strict=True)]
+
+
+def of_sentences(score: Callable[[list[str]], Iterable[Score]]) -> ListScorer:
+    """The list scorer of a language model, which is given raw lines."""
+
+    def scorer(_: Sequence[str], lists: Sequence[Sequence[str]], first: int) -> list[list[Score]]:
+        scores = iter(score(list(chain(*lists))))
+        return [list(islice(scores, len(texts))) for texts in lists]
+
+    return scorer
+
+
+def _with(hypothesis: Hypothesis, score: Score, name: str) -> Hypothesis:
+    total, length = score
+    added = {name: round(total, 6), f"{name}_normalised": round(total / length, 6)}
+    return hypothesis._replace(features={**hypothesis.features, **added})
+
+
+def _paired(lists: Iterable[Sequence[Hypothesis]], sources: Iterable[str] | None) -> Iterator[Pair]:
+    if sources is None:
+        yield from (("", hypotheses) for hypotheses in lists)
+        return
+    lines = sentences = 0
+    for source, hypotheses in zip_longest(sources, lists):
+        lines, sentences = lines + (source is not None), sentences + (hypotheses is not None)
+        if lines == sentences:
+            yield source, hypotheses
+    if lines != sentences:
+        raise InputError(f"the source has {lines} lines for {sentences} lists")
+
+
+def _windows(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    window, entries = [], 0
+    for pair in pairs:
+        window.append(pair)
+        entries += len(pair[1])
+        if entries >= _WINDOW_ENTRIES:
+            yield window
+            window, entries = [], 0
+    if window:
+        yield window

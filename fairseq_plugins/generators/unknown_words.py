@@ -1,0 +1,101 @@
+"""Replacing each unknown word of a translation by way of the source word that it attends to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairseq_plugins.generators.beam_search import Path
+from fairseq_plugins.models.codec import Codec, Sentence
+from fairseq_plugins.models.vocabulary import UNK
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.tokenizers import check_choice
+
+METHODS = ("names", "copy", "dictionary", "lowercase", "none")
+MAX_CANDIDATES = 5
+LEAST_SHARE = 0.25  # of the highest attention, for a word to be a candidate
+
+
+@dataclass(frozen=True)
+class UnknownWords:
+    """By `method`, an unknown word becomes:
+
+    - copy: the source word with the most attention (Jean et al. 2015, like the next two)
+    - dictionary: that word's translation in the dictionary, or else the word
+    - lowercase: the same, but a capitalised word is always copied
+    - names: the same, with the source words chosen so as to keep the most names (Abu-MaTran)
+    """
+
+    method: str = METHODS[0]
+    dictionary: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("way to replace unknown words", self.method, METHODS)
+        if self.method in ("dictionary", "lowercase") and not self.dictionary:
+            raise InputError(f"method {self.method} needs --unk-dictionary; see `morphmt align`")
+        if self.method in ("copy", "none") and self.dictionary:
+            raise InputError(f"method {self.method} uses no dictionary; leave one of them out")
+
+    def pieces(self, path: Path, source: Sentence, codec: Codec) -> list[str]:
+        """The path's pieces, each unknown one replaced."""
+        pieces = codec.target.pieces(path.tokens)
+        if self.method == "none" or UNK not in path.tokens or not source.pieces:
+            return pieces
+        positions = [position for position, token in enumerate(path.tokens) if token == UNK]
+        words, attention = _word_attention(path, source, codec)
+        attention = attention[positions]
+        if self.method == "names":
+            written = codec.target.pipeline.tokens_of(pieces)
+            chosen = keep_most_names(attention, words, written)
+        else:
+            chosen = attention.argmax(1).tolist()
+        for position, index in zip(positions, chosen, strict=True):
+            pieces[position] = codec.target.pipeline.as_piece(self._translate(words[index]))
+        return pieces
+
+    def _translate(self, word: str) -> str:
+        copied = self.method != "dictionary" and _is_name(word)
+        return word if copied else self.dictionary.get(word, word)
+
+
+def _is_name(word: str) -> bool:
+    return word[0].isupper()
+
+
+def _word_attention(path: Path, source: Sentence, codec: Codec) -> tuple[list[str], np.ndarray]:
+    """The source words that may be copied, and the attention on each: [target tokens, words]."""
+    pipeline, size = codec.source.pipeline, len(source.pieces)
+    words = pipeline.tokens_of(source.pieces)
+    # Counted from the end, where a piece that only marks a word's start still belongs to it.
+    owners = [len(words) - len(pipeline.tokens_of(source.pieces[i:])) for i in range(size)]
+    if path.attention is None:  # Then the diagonal is the best guess.
+        distances = np.linspace(0, 1, len(path.tokens))[:, None] - np.linspace(0, 1, size + 1)
+        attention = np.exp(-size * abs(distances))
+    else:
+        attention = path.attention.numpy()
+    by_word = attention[:, :size] @ np.equal.outer(owners, range(len(words)))
+    # Punctuation that the model knows is no translation of a word that it does not know.
+    unknown = {owner for owner, token in zip(owners, source.tokens, strict=False) if token == UNK}
+    usable = [i for i, word in enumerate(words) if i in unknown or any(map(str.isalnum, word))]
+    usable = usable or list(range(len(words)))
+    return [words[index] for index in usable], by_word[:, usable]
+
+
+def keep_most_names(
+    attention: np.ndarray, words: Sequence[str], written: Sequence[str] = ()
+) -> list[int]:
+    """A candidate word for each row, so that most names that are not yet `written` are kept.
+
+    Among such choices, the one with the most attention.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    rows = len(attention)
+    missing = [_is_name(word) and word not in written for word in words]
+    ranks = (-attention).argsort(1, kind="stable").argsort(1)
+    candidates = (ranks < MAX_CANDIDATES) & (attention >= LEAST_SHARE * attention.max(1)[:, None])
+    # One more name outweighs all attention. Each row may instead take its own best word.
+    for_names = np.where(candidates & missing, attention + attention.sum() + 1, -np.inf)
+    for_best = np.where(np.eye(rows), attention.max(1), -np.inf)
+    _, columns = linear_sum_assignment(np.hstack([for_names, for_best]), maximize=True)
+    return np.where(columns < len(words), columns, attention.argmax(1)).tolist()

@@ -1,0 +1,43 @@
+"""The options of the task `morph_translation`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Optional
+
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from omegaconf import II
+
+from fairseq_plugins.generators.steppers import MEANS
+from fairseq_plugins.generators.unknown_words import METHODS
+from fairseq_plugins.models.config import option
+
+Mean: Any = ChoiceEnum(list(MEANS))
+UnknownWordMethod: Any = ChoiceEnum(list(METHODS))
+
+
+# fairseq's option parser understands Optional[str], but not `str | None`.
+@dataclass
+class MorphTranslationConfig(FairseqDataclass):
+    data: str = option("", "folder from `morphmt prepare`, or shards a:b:c, one for each epoch")
+    source_lang: Optional[str] = field(  # noqa: UP045
+        default=None, metadata={"help": "checked against the data", "argparse_alias": "-s"}
+    )
+    target_lang: Optional[str] = field(  # noqa: UP045
+        default=None, metadata={"help": "checked against the data", "argparse_alias": "-t"}
+    )
+    eval_metrics: str = option(
+        "", "metrics to log on the dev set beside --best-checkpoint-metric, such as bleu,chrf"
+    )
+    eval_beam: int = option(1, "beam size for translating the dev set")
+    stop_at_score: float = option(0.0, "stop once --best-checkpoint-metric is this good; 0: never")
+    right_to_left: bool = option(False, "learn to write translations from their end")
+    copy_source: bool = option(False, "learn to copy the source, for --init-encoder-from")
+    init_encoder_from: str = option("", "start from the encoder of this model")
+    freeze_embeddings: bool = option(False, "keep the embeddings as they are")
+    ensemble_mean: Mean = option(MEANS[0], "what an ensemble averages")
+    unk_method: UnknownWordMethod = option(METHODS[0], "how unknown words are replaced")
+    unk_dictionary: str = option("", "translations of source words, from `morphmt align`")
+    replace_unk: Optional[str] = II("generation.replace_unk")  # noqa: UP045
+    train_subset: str = II("dataset.train_subset")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
+    post_process: Optional[str] = II("common_eval.post_process")  # noqa: UP045
