@@ -19,6 +19,7 @@ COMMANDS = {
     "translate": "translate raw text with a model or an ensemble",
     "likelihood": "give a model's log-probability of given translations",
     "back-translate": "make training pairs from monolingual text, in resumable shards",
+    "rescore": "add a model's score to n-best lists",
     "encode": "show the source as a model reads it",
     "export": "write a model in the format of Marian and Nematus",
     "import": "make a checkpoint from a Marian or Nematus model",

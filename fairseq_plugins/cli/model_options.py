@@ -10,6 +10,9 @@ from fairseq_plugins.text.errors import InputError
 if TYPE_CHECKING:
     from fairseq_plugins.generators.translator import Translator
 
+MODEL_OPTIONS = ("batch_size", "precision", "device", "ensemble_mean")
+_UNK_OPTIONS = ("unk_method", "unk_dictionary")
+
 
 def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     values = {name: getattr(args, name, None) for name in names}
@@ -34,6 +37,26 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--beam", type=int, metavar="N", help="beam size (5)")
+    add("--length-penalty", type=float, metavar="A", help="rank by log-probability / length^A (1)")
+    add("--min-length", type=int, metavar="N", help="fewest tokens for a non-empty source (1)")
+    add("--max-length-ratio", type=float, metavar="R", help="at most R * source length + 10 (3)")
+    add("--max-source-length", type=int, metavar="N", help="translate longer lines in parts (200)")
+    add = parser.add_argument_group("unknown words").add_argument
+    add(
+        "--unk-method",
+        choices=("names", "copy", "dictionary", "lowercase", "none"),
+        help="how the source word that replaces one is chosen and translated (names)",
+    )
+    add("--unk-dictionary", metavar="FILE", help="translations of words, from `morphmt align`")
+    add = parser.add_argument_group("rescoring and reinflection").add_argument
+    add("--rescorer", action="append", metavar="MODEL", help="rescores a beam of 30; may repeat")
+    add("--rescorer-weight", type=float, metavar="W", help="of all rescorers, from 0 to 1 (0.5)")
+    add("--inflections", type=int, metavar="K", help="of each factored translation (10 to rescore)")
+
+
 def add_analyses_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--analyses",
@@ -42,14 +65,19 @@ def add_analyses_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def with_analyses(
-    lines: Iterator[str], args: argparse.Namespace, translator: "Translator"
-) -> Iterator[str]:
+def with_analyses(lines: Iterator[str], args: argparse.Namespace, system: Any) -> Iterator[str]:
+    if not args.analyses:
+        return lines
     from fairseq_plugins.morphology.analysed_lines import analysed_lines
 
-    if not translator.reads_analyses:
-        refuse_given(args, ["analyses"], "is for a model that reads parses or source factors")
-    return analysed_lines(lines, args.analyses) if args.analyses else lines
+    if not system.reads_analyses:
+        raise InputError("--analyses is for a model that reads parses or source factors")
+    return analysed_lines(lines, args.analyses)
+
+
+def load_system(args: argparse.Namespace) -> Any:
+    """A neural or a phrase-based system: both have `languages`, `translate` and `search`."""
+    return load_translator(args)
 
 
 def load_translator(args: argparse.Namespace) -> "Translator":
@@ -60,8 +88,7 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     from fairseq_plugins.generators.unknown_words import UnknownWords
 
     search = given(args, (option.name for option in fields(SearchConfig)))
-    names = ("batch_size", "precision", "device", "max_source_length", "ensemble_mean")
-    options = given(args, names)
+    options = given(args, (*MODEL_OPTIONS, "max_source_length"))
     replacing = {n.removeprefix("unk_"): v for n, v in given(args, _UNK_OPTIONS).items()}
     if "dictionary" in replacing:
         replacing["dictionary"] = read_dictionary(args.unk_dictionary)
@@ -75,6 +102,3 @@ def load_translator(args: argparse.Namespace) -> "Translator":
         options |= given(args, ("inflections", "rescorer_weight"))
         return nk_best.NkBestTranslator(args.models, rescorers, SearchConfig(**search), **options)
     return Translator(args.models, SearchConfig(**search), **options)
-
-
-_UNK_OPTIONS = ("unk_method", "unk_dictionary")

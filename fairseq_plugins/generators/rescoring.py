@@ -1,11 +1,20 @@
 """Adding a model's opinion to n-best lists. Each model reads the raw text in its own way."""
 
+import math
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
 
+from fairseq_plugins.lm.query import LanguageModel
+from fairseq_plugins.lm.words import split_words
 from fairseq_plugins.reranking.features import check_feature_name
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.segmentation import load_segmentation
+from fairseq_plugins.text.tokenizers import make_tokenizer
 
 _WINDOW_ENTRIES = 20_000
 
@@ -36,7 +45,48 @@ def rescore(
             yield [_with(*entry, name) for entry in zip(hypotheses, own, strict=True)]
 
 
-def of_sentences(score: Callable[[list[str]], Iterable[Score]]) -> ListScorer:
+def kind_of(model: str | Path) -> str:
+    """`translation`, or the kind of language model: `neural` or `n-gram`."""
+    if not (Path(model).is_dir() or Path(model).suffix == ".pt" or zipfile.is_zipfile(model)):
+        return "n-gram"
+    # Each kind's modules are imported late, so that an n-gram model need not wait for fairseq.
+    from fairseq_plugins.models.checkpoint import is_language_model
+
+    return "neural" if is_language_model(model) else "translation"
+
+
+def neural_scorer(model: str | Path, **options: Any) -> ListScorer:
+    from fairseq_plugins.generators.language_scorer import LanguageScorer
+
+    return _of_sentences(LanguageScorer(model, **options).scores)
+
+
+def ngram_scorer(
+    model: str | Path,
+    lang: str | None = None,
+    segmentation: str | Path | None = None,
+    like: str | Path | None = None,
+) -> ListScorer:
+    """Text is tokenised for `lang` and then segmented, or else encoded as the target of `like`."""
+    if like and (lang or segmentation):
+        raise InputError("--like takes the whole text pipeline from the model; give no other")
+    steps: list[Callable[[str], list[str]]] = [make_tokenizer(lang).tokenize] if lang else []
+    if segmentation:
+        steps.append(load_segmentation(segmentation).encode)
+    if like:
+        from fairseq_plugins.models.checkpoint import load_codec
+
+        steps.append(load_codec(like).target.pipeline.encode)
+    language_model = LanguageModel(model)
+
+    def score(text: str) -> Score:
+        words = split_words(reduce(lambda line, step: " ".join(step(line)), steps, text))
+        return language_model.log10_prob(words) * math.log(10), len(words) + 1
+
+    return _of_sentences(lambda texts: map(score, texts))
+
+
+def _of_sentences(score: Callable[[list[str]], Iterable[Score]]) -> ListScorer:
     """The list scorer of a language model, which is given raw lines."""
 
     def scorer(_: Sequence[str], lists: Sequence[Sequence[str]], first: int) -> list[list[Score]]:

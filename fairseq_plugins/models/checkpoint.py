@@ -17,6 +17,7 @@ from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing
 
 TASK_NAME = "morph_translation"
+_LANGUAGE_CODEC = "language_codec"
 CHECKPOINT_NAMES = ("checkpoint_best.pt", "checkpoint_last.pt")
 
 
@@ -71,17 +72,41 @@ def save_model(path: str | Path, model: BaseFairseqModel, codec: Codec) -> None:
         torch.save(checkpoint, draft)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], Codec]:
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Of a translation model or a language model."""
     path.stat()  # So that a missing file is reported as such.
     try:
         # fairseq's older architectures and optimisers store their options in a Namespace.
         with torch.serialization.safe_globals([argparse.Namespace]):
             checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except (RuntimeError, pickle.UnpicklingError, LookupError, TypeError, ValueError) as error:
+        raise _foreign(path) from error
+    if not (isinstance(checkpoint, dict) and {"model", "cfg", "task_state"} <= checkpoint.keys()):
+        raise _foreign(path)
+    return checkpoint
+
+
+def is_language_model(model: str | Path) -> bool:
+    return _LANGUAGE_CODEC in read_checkpoint(find_checkpoint(model))["task_state"]
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Codec]:
+    checkpoint = read_checkpoint(path)
+    if _LANGUAGE_CODEC in checkpoint["task_state"]:
+        raise InputError(
+            f"{path}: this is a language model, which cannot translate; "
+            "use it with `morphmt lm score` or `morphmt rescore`"
+        )
+    try:
         return checkpoint, Codec.from_state(checkpoint["task_state"]["codec"])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (RuntimeError, pickle.UnpicklingError, LookupError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: damaged, or not a checkpoint of the task {TASK_NAME}; "
-            "for a Marian or Nematus model, use `morphmt import`"
-        ) from error
+    except (LookupError, TypeError, ValueError) as error:
+        raise _foreign(path) from error
+
+
+def _foreign(path: Path) -> InputError:
+    return InputError(
+        f"{path}: damaged, or not a checkpoint of the task {TASK_NAME}; "
+        "for a Marian or Nematus model, use `morphmt import`"
+    )

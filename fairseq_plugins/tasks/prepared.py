@@ -10,6 +10,7 @@ import numpy as np
 from fairseq.data import LanguagePairDataset, data_utils
 
 from fairseq_plugins.models.annotations import stack_annotations
+from fairseq_plugins.models.checkpoint import load_codec
 from fairseq_plugins.models.codec import Codec
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_parallel
@@ -102,3 +103,10 @@ class PreparedData:
         texts = [path for prefix in prefixes if (path := Path(f"{prefix}.txt")).exists()]
         dataset.raw_pairs = list(read_parallel(*texts)) if raw else []
         return dataset
+
+
+def find_codec(path: str | Path) -> Codec:
+    """That of prepared data or of a model."""
+    return (
+        PreparedData(Path(path)).codec if (Path(path) / CODEC_FILE).exists() else load_codec(path)
+    )
