@@ -1,37 +1,78 @@
 import argparse
 
-from fairseq_plugins.text.lines import print_lines, read_lines
-from fairseq_plugins.text.pipeline import PipelineConfig
+from fairseq_plugins.text.files import check_outputs
+from fairseq_plugins.text.lines import STDIN, print_lines, read_lines
+from fairseq_plugins.text.schemes import DEFAULT_JOINS, DEFAULT_SIZE, METHODS
 from fairseq_plugins.text.segmentation import (
-    METHODS,
     learn_segmentation,
     load_segmentation,
     save_segmentation,
 )
+from fairseq_plugins.text.segmentation_table import (
+    ABU_MATRAN_SCHEMES,
+    ABU_MATRAN_VOCABULARY,
+    compare_schemes,
+    format_rows,
+)
+from fairseq_plugins.text.tokenizers import DEFAULT_STYLE, STYLES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     learner = actions.add_parser("learn", help="learn a segmentation from standard input")
-    learner.add_argument("--method", choices=METHODS, default="bpe", help="(default: %(default)s)")
-    learner.add_argument("--lang", required=True, help="language code, recorded in the file")
-    learner.add_argument("--out", required=True, metavar="SEG", help="file to write")
-    learner.add_argument(
+    add = learner.add_argument
+    add(
+        "--method",
+        choices=METHODS,
+        default="bpe",
+        help="morph is Voikko for Finnish and Morfessor otherwise (default: %(default)s)",
+    )
+    add("--out", required=True, metavar="SEG", help="file to write")
+    add(
         "--size",
         type=int,
-        default=PipelineConfig.vocabulary_size,
         metavar="N",
-        help="number of pieces (default: %(default)s)",
+        help=f"number of pieces (default: {DEFAULT_SIZE} for bpe; morphs have no limit, "
+        "and with one the rare morphs are spelt out)",
     )
+    add("--joins", type=int, metavar="N", help=f"for BPE over morphs (default: {DEFAULT_JOINS})")
     learner.set_defaults(run=learn)
+
     for run, summary in ((apply, "cut text into pieces"), (join, "join pieces into text")):
         action = actions.add_parser(run.__name__, help=summary)
         action.add_argument("segmentation", metavar="SEG", help="file from 'segment learn'")
         action.set_defaults(run=run)
 
+    tabler = actions.add_parser("table", help="compare vocabulary, coverage and sentence length")
+    add = tabler.add_argument
+    add("train", nargs="?", default=STDIN, metavar="TEXT", help="raw (default: standard input)")
+    add("--test", metavar="TEXT", help="also give the coverage of this text")
+    add(
+        "--schemes",
+        default=",".join(ABU_MATRAN_SCHEMES),
+        help="methods, with pieces or joins after a colon (default: %(default)s)",
+    )
+    add(
+        "--top",
+        type=int,
+        default=ABU_MATRAN_VOCABULARY,
+        metavar="N",
+        help="coverage is by the N most frequent pieces (default: %(default)s)",
+    )
+    add("--style", choices=STYLES, default=DEFAULT_STYLE, help="(default: %(default)s)")
+    tabler.set_defaults(run=table)
+
+    for action in (learner, tabler):
+        action.add_argument("--lang", required=True, help="language code")
+        action.add_argument("--morphs", metavar="FILE", help="Omorfi's output, to use for morph")
+
 
 def learn(args: argparse.Namespace) -> None:
-    save_segmentation(learn_segmentation(read_lines(), args.lang, args.method, args.size), args.out)
+    check_outputs([STDIN, *filter(None, [args.morphs])], [args.out])
+    pipeline = learn_segmentation(
+        read_lines(), args.lang, args.method, args.size, args.joins, args.morphs
+    )
+    save_segmentation(pipeline, args.out)
 
 
 def apply(args: argparse.Namespace) -> None:
@@ -42,3 +83,11 @@ def apply(args: argparse.Namespace) -> None:
 def join(args: argparse.Namespace) -> None:
     pipeline = load_segmentation(args.segmentation)
     print_lines(pipeline.decode(line.split()) for line in read_lines())
+
+
+def table(args: argparse.Namespace) -> None:
+    schemes = args.schemes.replace(",", " ").split()
+    rows = compare_schemes(
+        args.train, args.lang, schemes, args.test, args.top, args.style, args.morphs
+    )
+    print_lines(format_rows(rows))

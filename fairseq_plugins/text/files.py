@@ -2,9 +2,12 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import STDIN
 
 
 @contextmanager
@@ -30,3 +33,20 @@ def replacing(path: str | Path) -> Iterator[Path]:
 def write_lines(path: str | Path, lines: Iterable[str]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
         stream.writelines(f"{line}\n" for line in lines)
+
+
+def check_outputs(inputs: Sequence[str | Path], outputs: Iterable[str | Path | None]) -> None:
+    """Refuse, before any work, outputs that would destroy an input, a folder or one another."""
+    if list(inputs).count(STDIN) > 1:
+        raise InputError("only one file can be standard input")
+    read = {Path(path).resolve() for path in inputs if path != STDIN}
+    written = set()
+    for name in filter(None, outputs):
+        path = Path(name).resolve()
+        if path.is_dir():
+            raise InputError(f"{name} is a folder; name a file to write")
+        if path in read:
+            raise InputError(f"{name} is an input, so it cannot be an output; choose another name")
+        if path in written and not path.is_char_device():
+            raise InputError(f"{name} is named as two outputs")
+        written.add(path)

@@ -2,14 +2,24 @@
 
 import random
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.segmenters import Segmenter, SentencePieceSegmenter
+from fairseq_plugins.text.morphs import MorphSegmenter
+from fairseq_plugins.text.schemes import (
+    DEFAULT_SIZE,
+    METHODS,
+    MORPH_METHODS,
+    check_morph_options,
+    check_size,
+    learn_segmenter,
+)
+from fairseq_plugins.text.schemes import MAX_VOCABULARY_SIZE as MAX_VOCABULARY_SIZE
+from fairseq_plugins.text.segmenters import SYMBOL_LIKE, Segmenter, SentencePieceSegmenter
 from fairseq_plugins.text.splitting import split_line
 from fairseq_plugins.text.subword_nmt import SubwordNmtSegmenter
 from fairseq_plugins.text.tokenizers import DEFAULT_STYLE, STYLES, check_choice, make_tokenizer
@@ -21,14 +31,14 @@ from fairseq_plugins.text.truecasers import (
     starts_in_lower_case,
 )
 
-SEGMENTATIONS = ("bpe", "words", "none")
+SEGMENTATIONS = (*METHODS, "words", "none")
 STATE_VERSION = 1
 MAX_SAMPLED_LINES = 1_000_000
-MAX_VOCABULARY_SIZE = 10_000_000
 
-_SEGMENTERS = {cls.kind: cls for cls in (Segmenter, SentencePieceSegmenter, SubwordNmtSegmenter)}
-# A piece that looks like a special symbol, or like an escaped one, gains a backslash.
-_SYMBOL_LIKE = re.compile(r"\\*<(?:unk|/?s|pad)>")
+_SEGMENTERS = {
+    cls.kind: cls
+    for cls in (Segmenter, SentencePieceSegmenter, SubwordNmtSegmenter, MorphSegmenter)
+}
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 
 
@@ -36,18 +46,31 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 class PipelineConfig:
     style: str = DEFAULT_STYLE
     segmentation: str = "bpe"
-    vocabulary_size: int = 8000
-    joint: bool = True
+    vocabulary_size: int = DEFAULT_SIZE
+    joint: bool = True  # One BPE model, if both sides use `bpe` with the same size.
+    target_segmentation: str | None = None  # None: as the source.
+    target_vocabulary_size: int | None = None
+    morphs: str | None = None  # A file of Omorfi's output for the target.
+    joins: int | None = None  # Of BPE over morphs.
+    spell_rare: bool = True  # Without this, the vocabulary of morphs is open.
+
+    @property
+    def segmentations(self) -> tuple[str, str]:
+        return self.segmentation, self.target_segmentation or self.segmentation
+
+    @property
+    def vocabulary_sizes(self) -> tuple[int, int]:
+        return self.vocabulary_size, self.target_vocabulary_size or self.vocabulary_size
 
     def __post_init__(self) -> None:
         check_choice("style", self.style, STYLES)
-        check_choice("segmentation", self.segmentation, SEGMENTATIONS)
-        if not 1 <= self.vocabulary_size <= MAX_VOCABULARY_SIZE:
-            raise InputError(
-                f"the vocabulary size must be from 1 to {MAX_VOCABULARY_SIZE:,}, "
-                f"not {self.vocabulary_size}"
-            )
-        if self.segmentation == "none" and self.style != "none":
+        for segmentation in self.segmentations:
+            check_choice("segmentation", segmentation, SEGMENTATIONS)
+        for size in (self.vocabulary_size, self.target_vocabulary_size):
+            check_size("vocabulary size", size)
+        check_morph_options(self.segmentations, self.joins, None)
+        check_morph_options(self.segmentations[1:], None, self.morphs)
+        if "none" in self.segmentations and self.style != "none":
             raise InputError(
                 "segmentation 'none' takes segmented text as it is, so it needs style 'none'; "
                 "to tokenise and keep words whole, choose segmentation 'words'"
@@ -72,7 +95,7 @@ class Pipeline:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lets data loaders copy a pipeline to their worker processes."""
-        return Pipeline.from_state, (self.to_state(),)
+        return type(self).from_state, (self.to_state(),)
 
     def tokenize(self, line: str) -> list[str]:
         """Tokens in their written case. Differences that no reader sees do not reach a model."""
@@ -81,16 +104,29 @@ class Pipeline:
         return self.tokenizer.tokenize(line)
 
     def encode(self, line: str) -> list[str]:
-        pieces = self.segmenter.segment(self.truecaser.truecase(self.tokenize(line)))
+        return self.pieces_of(self.truecaser.truecase(self.tokenize(line)))
+
+    def pieces_of(self, tokens: Sequence[str]) -> list[str]:
+        pieces = self.segmenter.segment(tokens)
         if "<" not in "".join(pieces):
             return pieces
-        return [f"\\{piece}" if _SYMBOL_LIKE.fullmatch(piece) else piece for piece in pieces]
+        return [_escape_symbol(piece) for piece in pieces]
+
+    def as_piece(self, token: str) -> str:
+        """One piece, perhaps outside the vocabulary, that `decode` turns into the token."""
+        return _escape_symbol(self.segmenter.as_piece(token))
+
+    def tokens_of(self, pieces: Sequence[str]) -> list[str]:
+        """The joined pieces, not yet recased."""
+        return self.segmenter.join(
+            [p.removeprefix("\\") if SYMBOL_LIKE.fullmatch(p) else p for p in pieces]
+        )
 
     def decode(self, pieces: Sequence[str], source: str | None = None) -> str:
         """Raw text, which starts with a capital unless the raw `source` line does not."""
-        tokens = self.segmenter.join(
-            [p.removeprefix("\\") if _SYMBOL_LIKE.fullmatch(p) else p for p in pieces]
-        )
+        return self.text_of(self.tokens_of(pieces), source)
+
+    def text_of(self, tokens: Sequence[str], source: str | None = None) -> str:
         capitalize_first = source is None or not starts_in_lower_case(source)
         return self.tokenizer.detokenize(self.truecaser.recase(tokens, capitalize_first))
 
@@ -117,11 +153,11 @@ class Pipeline:
                 )
             (casing, casing_state), (kind, segmenter_state) = state["truecaser"], state["segmenter"]
             truecaser = TRUECASERS[casing](**casing_state)
-            segmenter = _SEGMENTERS[kind](**segmenter_state)
+            segmenter = _SEGMENTERS[kind].from_state(segmenter_state)
             return cls(state["lang"], state["style"], truecaser, segmenter)
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError, RuntimeError):
+        except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, ArithmeticError):
             raise InputError("the text pipeline is damaged, or was not made by morphmt") from None
 
     @classmethod
@@ -150,6 +186,11 @@ class Pipeline:
         return cls(lang, style, truecaser, segmenter)
 
 
+def _escape_symbol(piece: str) -> str:
+    """A piece that looks like a special symbol, or like an escaped one, gains a backslash."""
+    return f"\\{piece}" if SYMBOL_LIKE.fullmatch(piece) else piece
+
+
 def learn_pipelines(
     config: PipelineConfig,
     src_lang: str,
@@ -158,24 +199,41 @@ def learn_pipelines(
     read_target: Callable[[], Iterable[str]],
 ) -> tuple[Pipeline, Pipeline]:
     """Learn casing and subwords for both sides, each from a sample of its raw lines."""
-    source, target = Pipeline(src_lang, config.style), Pipeline(tgt_lang, config.style)
-    if config.style == "none" and config.segmentation != "bpe":
+    source_size, target_size = config.vocabulary_sizes
+    if config.joint and config.segmentations == ("bpe", "bpe") and source_size == target_size:
+        source, target = Pipeline(src_lang, config.style), Pipeline(tgt_lang, config.style)
+        text = chain(learn_casing(source, read_source()), learn_casing(target, read_target()))
+        source.segmenter = target.segmenter = SentencePieceSegmenter.learn(text, source_size)
         return source, target
-    texts = []
-    for pipeline, read in ((source, read_source), (target, read_target)):
-        # Joined, since lists of tokens would take ten times the memory.
-        sample = [" ".join(pipeline.tokenize(line)) for line in sample_lines(read())]
-        pipeline.truecaser = learn_truecaser(config.style, map(str.split, sample))
-        texts.append(map(pipeline.truecaser.truecase, map(str.split, sample)))
-    if config.segmentation == "bpe":
-        size = config.vocabulary_size
-        if config.joint:
-            source.segmenter = target.segmenter = SentencePieceSegmenter.learn(chain(*texts), size)
-        else:
-            source.segmenter, target.segmenter = (
-                SentencePieceSegmenter.learn(text, size) for text in texts
-            )
-    return source, target
+    # The target first, since it is likelier to lack a file or a system package.
+    target = learn_pipeline(config, tgt_lang, read_target())
+    return learn_pipeline(config, src_lang, read_source(), is_target=False), target
+
+
+def learn_pipeline(
+    config: PipelineConfig, lang: str, lines: Iterable[str], is_target: bool = True
+) -> Pipeline:
+    """Learn casing and subwords for one language."""
+    pipeline = Pipeline(lang, config.style)
+    method, size = config.segmentations[is_target], config.vocabulary_sizes[is_target]
+    if config.style != "none" or method in METHODS:
+        pipeline.segmenter = learn_segmenter(
+            method,
+            lang,
+            learn_casing(pipeline, lines),
+            size if config.spell_rare or method not in MORPH_METHODS else None,
+            config.joins,
+            config.morphs if is_target else None,
+        )
+    return pipeline
+
+
+def learn_casing(pipeline: Pipeline, lines: Iterable[str]) -> Iterator[list[str]]:
+    """Give the pipeline a truecaser from a sample of raw lines; return the sample, truecased."""
+    # Joined, since lists of tokens would take ten times the memory.
+    sample = [" ".join(pipeline.tokenize(line)) for line in sample_lines(lines)]
+    pipeline.truecaser = learn_truecaser(pipeline.style, map(str.split, sample))
+    return map(pipeline.truecaser.truecase, map(str.split, sample))
 
 
 def sample_lines(lines: Iterable[str]) -> list[str]:

@@ -6,20 +6,26 @@ from pathlib import Path
 
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import write_lines
-from fairseq_plugins.text.pipeline import Pipeline, PipelineConfig, sample_lines
-from fairseq_plugins.text.segmenters import SentencePieceSegmenter
+from fairseq_plugins.text.pipeline import Pipeline, sample_lines
+from fairseq_plugins.text.schemes import METHODS, check_morph_options, check_size, learn_segmenter
 from fairseq_plugins.text.tokenizers import check_choice
-
-METHODS = {"bpe": SentencePieceSegmenter.learn}
 
 
 def learn_segmentation(
-    lines: Iterable[str], lang: str, method: str = "bpe", size: int = PipelineConfig.vocabulary_size
+    lines: Iterable[str],
+    lang: str,
+    method: str = "bpe",
+    size: int | None = None,
+    joins: int | None = None,
+    morphs: str | Path | None = None,
 ) -> Pipeline:
-    check_choice("method", method, list(METHODS))
-    config = PipelineConfig(style="none", vocabulary_size=size)
-    segmenter = METHODS[method](map(str.split, sample_lines(lines)), config.vocabulary_size)
-    return Pipeline(lang, config.style, segmenter=segmenter)
+    """`size` counts pieces; morphs need none. `morphs` is a file of Omorfi's output."""
+    check_choice("method", method, METHODS)
+    check_size("vocabulary size", size)
+    check_morph_options([method], joins, morphs)
+    sentences = map(str.split, sample_lines(lines))
+    segmenter = learn_segmenter(method, lang, sentences, size, joins, morphs)
+    return Pipeline(lang, "none", segmenter=segmenter)
 
 
 def save_segmentation(pipeline: Pipeline, path: str | Path) -> None:

@@ -4,7 +4,7 @@ import base64
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,35 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from fairseq_plugins.text.errors import InputError
 
 _WORD_START = "▁"
-# A `▁` in the text is written as an entity, and text that looks like that entity gains `amp;`.
-_ENTITY = "&#9601;"
-_ENTITY_TAIL = re.compile(r"&(?=(?:amp;)*#9601;)")
-_ESCAPED_ENTITY_TAIL = re.compile(r"&amp;(?=(?:amp;)*#9601;)")
 # SentencePiece's trainer skips or aborts on very long words.
 _MAX_LEARNT_WORD_LENGTH = 1000
+SYMBOL_LIKE = re.compile(r"\\*<(?:unk|/?s|pad)>")
+
+
+class Escaper:
+    """Writes markers in the text as entities. Text that looks like such an entity gains `amp;`."""
+
+    def __init__(self, markers: str) -> None:
+        self._entities = {marker: f"&#{ord(marker)};" for marker in markers}
+        tail = f"(?=(?:amp;)*#(?:{'|'.join(str(ord(marker)) for marker in markers)});)"
+        self._ampersand, self._escaped_ampersand = (
+            re.compile(f"&{tail}"),
+            re.compile(f"&amp;{tail}"),
+        )
+
+    def escape(self, text: str) -> str:
+        text = self._ampersand.sub("&amp;", text)
+        for marker, entity in self._entities.items():
+            text = text.replace(marker, entity)
+        return text
+
+    def unescape(self, text: str) -> str:
+        for marker, entity in self._entities.items():
+            text = text.replace(entity, marker)
+        return self._escaped_ampersand.sub("&", text)
+
+
+_ESCAPER = Escaper(_WORD_START)
 
 
 class Segmenter:
@@ -26,15 +49,27 @@ class Segmenter:
 
     kind = "words"
 
+    @property
+    def pieces(self) -> list[str] | None:
+        """The vocabulary, if it is closed: all else that `segment` gives is unseen characters."""
+        return None
+
     def segment(self, tokens: Sequence[str]) -> list[str]:
         return list(tokens)
 
     def join(self, pieces: Sequence[str]) -> list[str]:
         return list(pieces)
 
+    def as_piece(self, token: str) -> str:
+        """One piece, whether in the vocabulary or not, that `join` turns into the token."""
+        return token
+
     def to_state(self) -> dict[str, Any]:
-        """The arguments of the constructor."""
         return {}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Segmenter":
+        return cls(**state)
 
 
 class SentencePieceSegmenter(Segmenter):
@@ -53,32 +88,11 @@ class SentencePieceSegmenter(Segmenter):
         """Learn BPE with `size` pieces, or as near to that as the text allows."""
         counts: Counter[str] = Counter()
         for tokens in sentences:
-            counts.update(_escape(" ".join(tokens)).split())
+            counts.update(_ESCAPER.escape(" ".join(tokens)).split())
         if not counts:
             raise InputError("there is no text to learn subwords from")
         characters = {_WORD_START}.union(*counts)
-        model = io.BytesIO()
-        SentencePieceTrainer.train(
-            sentence_iterator=(
-                f"{word[start : start + _MAX_LEARNT_WORD_LENGTH]}\t{count}"
-                for word, count in sorted(counts.items())
-                for start in range(0, len(word), _MAX_LEARNT_WORD_LENGTH)
-            ),
-            input_format="tsv",
-            model_writer=model,
-            model_type="bpe",
-            vocab_size=max(size, len(characters)) + 1,  # The unknown symbol counts too.
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            normalization_rule_name="identity",
-            # A name that no text holds; the trainer ignores the characters of this one.
-            unk_piece="\n",
-            bos_id=-1,
-            eos_id=-1,
-            num_threads=1,
-            minloglevel=2,
-        )
-        return cls(base64.b64encode(model.getvalue()).decode())
+        return cls(base64.b64encode(train_bpe(counts, max(size, len(characters)))).decode())
 
     @classmethod
     def read(cls, path: str | Path) -> "SentencePieceSegmenter":
@@ -98,15 +112,40 @@ class SentencePieceSegmenter(Segmenter):
         ]
 
     def segment(self, tokens: Sequence[str]) -> list[str]:
-        return self._processor.encode(_escape(" ".join(tokens)), out_type=str)
+        return self._processor.encode(_ESCAPER.escape(" ".join(tokens)), out_type=str)
 
     def join(self, pieces: Sequence[str]) -> list[str]:
-        text = "".join(pieces).replace(_WORD_START, " ").replace(_ENTITY, _WORD_START)
-        return _ESCAPED_ENTITY_TAIL.sub("&", text).split()
+        return _ESCAPER.unescape("".join(pieces).replace(_WORD_START, " ")).split()
+
+    def as_piece(self, token: str) -> str:
+        return _WORD_START + _ESCAPER.escape(token)
 
     def to_state(self) -> dict[str, Any]:
         return {"model": self._model}
 
 
-def _escape(text: str) -> str:
-    return _ENTITY_TAIL.sub("&amp;", text).replace(_WORD_START, _ENTITY)
+def train_bpe(counts: Mapping[str, int], size: int, **options: Any) -> bytes:
+    """A SentencePiece model of at most `size` pieces, which must leave room for every character."""
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=(
+            f"{word[start : start + _MAX_LEARNT_WORD_LENGTH]}\t{count}"
+            for word, count in sorted(counts.items())
+            for start in range(0, len(word), _MAX_LEARNT_WORD_LENGTH)
+        ),
+        input_format="tsv",
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size + 1,  # The unknown symbol counts too.
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        # A name that no text holds; the trainer ignores the characters of this one.
+        unk_piece="\n",
+        bos_id=-1,
+        eos_id=-1,
+        num_threads=1,
+        minloglevel=2,
+        **options,
+    )
+    return model.getvalue()

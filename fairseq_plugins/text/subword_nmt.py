@@ -54,6 +54,10 @@ class SubwordNmtSegmenter(Segmenter):
     def join(self, pieces: Sequence[str]) -> list[str]:
         return f"{' '.join(pieces)} ".replace(f"{_CONTINUED} ", "").split()
 
+    def as_piece(self, token: str) -> str:
+        # With a space, since a final `@@` in the text has to be cut in two.
+        return f"{token[:-1]}{_CONTINUED} {token[-1]}" if token.endswith(_CONTINUED) else token
+
     def to_state(self) -> dict[str, Any]:
         return {
             "merges": self._merges,

@@ -21,7 +21,7 @@ class Part:
     end: int
     is_suffix: bool = False
     base: str = ""  # The lemma of a member; for a suffix, the end of its dictionary form.
-    tags: list[str] = field(default_factory=list)  # Such as `Ln`, `Sine` and `Ny`.
+    tags: dict[str, int] = field(default_factory=dict)  # Such as `Sine`, with their last position.
     joints: list[int] = field(default_factory=list)  # Where a listed compound's members meet.
 
 
@@ -57,6 +57,6 @@ def parts_of(analysis: dict[str, str]) -> list[Part]:
         elif tag == "Bm":
             part.joints.append(part.end)
         elif tag:
-            part.tags.append(tag)
+            part.tags[tag] = part.end
         part.end += len(text)
     return parts
