@@ -21,7 +21,8 @@ def best_translations(
     A tie goes to the word with fewer links in all: the other is likelier to be there by chance.
     """
     counts: Counter[tuple[str, str]] = Counter()
-    for (source, target), pair_links in zip(pairs, links, strict=True):
+    # Links first: they may be made from the very file that `pairs` is about to read again.
+    for pair_links, (source, target) in zip(links, pairs, strict=True):
         counts.update([(source[i], target[j]) for i, j in pair_links])
     totals: Counter[str] = Counter()
     for (_, word), count in counts.items():
@@ -32,8 +33,12 @@ def best_translations(
     return best
 
 
+def dictionary_lines(dictionary: Mapping[str, str]) -> list[str]:
+    return [f"{word}\t{dictionary[word]}" for word in sorted(dictionary)]
+
+
 def write_dictionary(path: str | Path, dictionary: Mapping[str, str]) -> None:
-    write_lines(path, (f"{word}\t{dictionary[word]}" for word in sorted(dictionary)))
+    write_lines(path, dictionary_lines(dictionary))
 
 
 def read_dictionary(path: str | Path) -> dict[str, str]:

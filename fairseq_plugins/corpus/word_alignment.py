@@ -2,15 +2,14 @@
 
 import ctypes
 import logging
-import multiprocessing
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import thot
 
+from fairseq_plugins.corpus.workers import process_pool
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.tokenizers import check_choice
 
@@ -56,7 +55,7 @@ def align_words(
         if not any(alignable):
             yield from ([] for _ in alignable)
             return
-        with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
+        with process_pool(2) as pool:
             results = list(pool.map(_align_one_way, [model] * 2, texts, texts[::-1]))
         with results[0].open() as forward, results[1].open() as reverse:
             for is_alignable in alignable:
