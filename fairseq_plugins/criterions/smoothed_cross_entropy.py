@@ -1,5 +1,6 @@
 """fairseq's label-smoothed cross-entropy, with fewer passes over the vocabulary."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from fairseq.criterions.label_smoothed_cross_entropy import (
 from torch import Tensor
 from torch.nn.utils import parametrize
 
-from fairseq_plugins.models.cgru import ConditionalGRUModel
+from fairseq_plugins.models.base import RecurrentModel
+from fairseq_plugins.models.products import plain_product
 
 
 class _SmoothedLoss(torch.autograd.Function):
@@ -41,15 +43,22 @@ class SmoothedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         stock_options = not reduce or self.ignore_prefix_size or self.report_accuracy
-        if stock_options or not isinstance(model, ConditionalGRUModel):
+        if stock_options or not isinstance(model, RecurrentModel):
             return super().forward(model, sample, reduce)
         targets = sample["target"].flatten()
         real = (targets != self.padding_idx).nonzero().squeeze(1)
         with parametrize.cached():  # Tied embeddings are then put together only once.
             features, _ = model.extract_features(**sample["net_input"])
-            logits = model.output_layer(features.flatten(0, 1).index_select(0, real))
-        loss, nll = _SmoothedLoss.apply(logits, targets[real], self.eps)
+            features = features.flatten(0, 1).index_select(0, real)
+            logits = model.decoder.bind_logits(plain_product)(features)
+        softmaxes = zip(logits, model.decoder.softmax_targets(targets[real]), strict=True)
+        losses, nlls = zip(*(_SmoothedLoss.apply(*own, self.eps) for own in softmaxes), strict=True)
+        loss = torch.stack(losses).sum()
         sentences, tokens = len(sample["target"]), sample["ntokens"]
         sample_size = sentences if self.sentence_avg else tokens
-        log = {"loss": loss.detach(), "nll_loss": nll, "ntokens": tokens, "nsentences": sentences}
-        return loss, sample_size, log | {"sample_size": sample_size}
+        log = {"loss": loss.detach(), "ntokens": tokens, "nsentences": sentences}
+        return loss, sample_size, log | {"sample_size": sample_size} | self.nll_log(nlls)
+
+    def nll_log(self, nlls: Sequence[Tensor]) -> dict[str, Any]:
+        """What to log of the unsmoothed loss of each softmax."""
+        return {"nll_loss": sum(nlls)}

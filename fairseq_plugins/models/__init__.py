@@ -1,3 +1,3 @@
 """Encoders, decoders, their building blocks and the named architectures."""
 
-from fairseq_plugins.models import cgru as cgru
+from fairseq_plugins.models import architectures as architectures

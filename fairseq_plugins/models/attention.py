@@ -1,16 +1,96 @@
-"""Additive attention over one batch of sources."""
+"""Attention over one batch of sources."""
+
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from fairseq_plugins.models.products import Multiplier
+from fairseq_plugins.models.dropout import SequenceDropout
+from fairseq_plugins.models.encoder import EncodedSource
+from fairseq_plugins.models.products import Multiplier, batch_multiplier
+from fairseq_plugins.models.projection import Projection, bind, joint_weight
 
 _CACHED_ENTRIES = 2**18
 
 
-class AdditiveAttention:
-    """`softmax_j(v · tanh(query + key_j))`, and the mean of the values under those weights.
+def by_row(of_sources: Tensor, sentences: Tensor | None) -> Tensor:
+    """Each row's entry; a single source's entry is left to broadcast."""
+    return of_sources if sentences is None else of_sources.index_select(0, sentences)
+
+
+def _source_product(matrices: Tensor, multiplier: Multiplier) -> Callable[[Tensor], Tensor]:
+    """Multiply row `i` by the matrix of source `i`, or all rows by that of the only source."""
+    multiply = multiplier(matrices.squeeze(0))
+    return multiply if len(matrices) == 1 else lambda rows: multiply(rows.unsqueeze(1)).squeeze(1)
+
+
+class Attention:
+    """A softmax over each source's positions, and the mean of its values under those weights."""
+
+    def __init__(self, keys: Tensor, values: Tensor, padding: Tensor, multiplier: Multiplier):
+        """`keys` and `values` are [sources, positions, size]; `padding` lacks the last axis."""
+        self.sources = len(padding)
+        self.keys, self.values = keys, values.flatten(0, 1)
+        self.mask = torch.zeros_like(padding, dtype=keys.dtype).masked_fill_(padding, -torch.inf)
+        self.average = _source_product(values, multiplier)
+        self.row_numbers = torch.arange(padding.numel(), device=keys.device).view_as(padding)
+
+    def __call__(
+        self, queries: Tensor, sentences: Tensor | None, offsets: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return the means [rows, size] and the weights [rows, positions].
+
+        Query `i` reads the source `sentences[i]`, so all the hypotheses of a sentence share its
+        keys and values. Without `sentences`, it reads source `i`, or the only one. `offsets` are
+        added to the energies.
+        """
+        if sentences is None:
+            energies = self._energies(queries)
+        else:
+            energies = self._gathered_energies(queries, sentences)
+        if offsets is not None:
+            energies = energies + offsets
+        weights = (energies + by_row(self.mask, sentences)).softmax(-1)
+        return self._means(weights, sentences), weights
+
+    def _energies(self, queries: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
+        """From a copy of each row's keys, which may be overwritten."""
+        raise NotImplementedError
+
+    def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
+        """On a CPU, a few rows at a time, so that their keys stay in its cache."""
+        keys = self.keys
+        rows = max(1, _CACHED_ENTRIES // keys[0].numel()) if keys.is_cpu else len(queries)
+        blocks = zip(queries.split(rows), sentences.split(rows), strict=True)
+        return torch.cat([self._row_energies(by_row(keys, own), block) for block, own in blocks])
+
+    def _means(self, weights: Tensor, sentences: Tensor | None) -> Tensor:
+        if sentences is None:
+            return self.average(weights)
+        rows = by_row(self.row_numbers, sentences)
+        return F.embedding_bag(rows, self.values, per_sample_weights=weights, mode="sum")
+
+
+class DotAttention(Attention):
+    """Energies are `query · key_j`."""
+
+    def __init__(self, keys: Tensor, values: Tensor, padding: Tensor, multiplier: Multiplier):
+        super().__init__(keys, values, padding, multiplier)
+        self.compare = _source_product(keys.mT, multiplier)
+
+    def _energies(self, queries: Tensor) -> Tensor:
+        return self.compare(queries)
+
+    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
+        return keys.mul_(queries.unsqueeze(1)).sum(-1)
+
+
+class AdditiveAttention(Attention):
+    """Energies are `v · tanh(query + key_j)`.
 
     Since `tanh(x) = 2σ(2x) − 1` and softmax ignores the constant, the cheaper sigmoid is used.
     """
@@ -18,40 +98,41 @@ class AdditiveAttention:
     def __init__(
         self, keys: Tensor, values: Tensor, padding: Tensor, energy: Tensor, multiplier: Multiplier
     ):
-        """`keys` and `values` have a row for each entry of `padding`, [sources, positions]."""
-        self.sources = len(padding)
-        self.doubled_keys = 2 * keys.unflatten(0, padding.shape)
+        super().__init__(2 * keys, values, padding, multiplier)
         self.doubled_energy = 2 * energy
-        self.mask = torch.zeros_like(padding, dtype=keys.dtype).masked_fill_(padding, -torch.inf)
-        self.values = values
-        self.average = multiplier(values.unflatten(0, padding.shape).squeeze(0))
-        self.row_numbers = torch.arange(padding.numel(), device=keys.device).view_as(padding)
 
-    def __call__(self, queries: Tensor, sentences: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Return the means [rows, size] and the weights [rows, positions].
+    def _energies(self, queries: Tensor) -> Tensor:
+        return self._of_doubled_sums(self.keys + (queries + queries).unsqueeze(1))
 
-        Query `i` reads the source `sentences[i]`, so all the hypotheses of a sentence share its
-        keys and values. Without `sentences`, it reads source `i`, or the only one.
-        """
-        queries = queries.unsqueeze(1)
-        if sentences is not None:
-            weights = self._gathered_energies(queries, sentences)
-            weights = weights.add_(self.mask.index_select(0, sentences)).softmax(-1)
-            rows = self.row_numbers.index_select(0, sentences)
-            means = F.embedding_bag(rows, self.values, per_sample_weights=weights, mode="sum")
-            return means, weights
-        weights = (self._energies(self.doubled_keys + (queries + queries)) + self.mask).softmax(-1)
-        if self.sources == 1:
-            return self.average(weights), weights
-        return self.average(weights.unsqueeze(1)).squeeze(1), weights
+    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
+        return self._of_doubled_sums(keys.add_(queries.unsqueeze(1), alpha=2))
 
-    def _energies(self, doubled_sums: Tensor) -> Tensor:
-        return doubled_sums.sigmoid_() @ self.doubled_energy
+    def _of_doubled_sums(self, sums: Tensor) -> Tensor:
+        return sums.sigmoid_() @ self.doubled_energy
 
-    def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
-        """On a CPU, a few rows at a time, so that their sums stay in its cache."""
-        keys = self.doubled_keys
-        rows = max(1, _CACHED_ENTRIES // keys[0].numel()) if keys.is_cpu else len(queries)
-        blocks = zip(queries.split(rows), sentences.split(rows), strict=True)
-        sums = (keys.index_select(0, own).add_(block, alpha=2) for block, own in blocks)
-        return torch.cat([self._energies(block) for block in sums])
+
+def energy_vector(size: int) -> nn.Parameter:
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, size))[0].clone())
+
+
+def bind_additive_attention(
+    multiplier: Multiplier,
+    key: Projection,
+    energy: Tensor,
+    readers: Sequence[Projection],
+    dropout: SequenceDropout,
+) -> Callable[[EncodedSource], AdditiveAttention]:
+    """Attention whose means are the context's products with the matrices of its `readers`.
+
+    A context is a mean of states, so its products are means of the states' products.
+    """
+    project_keys, project_values = bind(multiplier, key), multiplier(joint_weight(*readers))
+
+    def attend_to(source: EncodedSource) -> AdditiveAttention:
+        states, padding = source
+        (keys,) = project_keys(dropout(states).flatten(0, 1))
+        values = project_values(dropout(states).flatten(0, 1))
+        keys, values = keys.unflatten(0, padding.shape), values.unflatten(0, padding.shape)
+        return AdditiveAttention(keys, values, padding, energy, batch_multiplier(dropout.training))
+
+    return attend_to

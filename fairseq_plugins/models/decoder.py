@@ -1,5 +1,6 @@
-"""The conditional GRU decoder with deep transition and deep output."""
+"""What the recurrent decoders share: one step, driven over a whole target or token by token."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -8,64 +9,46 @@ from fairseq.data import Dictionary
 from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor, nn
 
-from fairseq_plugins.models.attention import AdditiveAttention
-from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.attention import Attention
+from fairseq_plugins.models.config import RecurrentConfig
 from fairseq_plugins.models.dropout import SequenceDropout
-from fairseq_plugins.models.embedding import make_embedding
+from fairseq_plugins.models.embedding import make_embedding, zipf_bias
 from fairseq_plugins.models.encoder import EncodedSource
-from fairseq_plugins.models.gru import gru_projection, gru_step
 from fairseq_plugins.models.products import Multiplier, batch_multiplier, plain_product
-from fairseq_plugins.models.projection import (
-    Projection,
-    Terms,
-    bind,
-    joint_finisher,
-    joint_weight,
-    projection_list,
-)
+from fairseq_plugins.models.projection import Projection, TermFunction, Terms, bind
 
 
 class DecoderState(NamedTuple):
-    hidden: Tensor  # [rows, hidden]
-    attention: AdditiveAttention
+    carried: Terms  # each [rows, ...]
+    attention: Attention
+    source_terms: Terms = ()  # each [sources, ...]
     sentences: Tensor | None = None  # each row's source; None if it is row i, or the only one
 
     def select(self, rows: Tensor) -> "DecoderState":
-        hidden = self.hidden.index_select(0, rows)
+        carried = [tensor.index_select(0, rows) for tensor in self.carried]
         if self.attention.sources == 1:
-            return DecoderState(hidden, self.attention)
+            return self.carrying(*carried)
         sentences = rows if self.sentences is None else self.sentences.index_select(0, rows)
-        return DecoderState(hidden, self.attention, sentences)
+        return DecoderState(carried, self.attention, self.source_terms, sentences)
+
+    def carrying(self, *carried: Tensor) -> "DecoderState":
+        return DecoderState(carried, self.attention, self.source_terms, self.sentences)
 
 
-class ConditionalGRUDecoder(FairseqIncrementalDecoder):
-    def __init__(self, cfg: ConditionalGRUConfig, dictionary: Dictionary, embedding: nn.Embedding):
+Start = Callable[[EncodedSource], DecoderState]
+# From a token's two terms for the first cell, to the next state, outputs and attention weights.
+Step = Callable[[Terms, DecoderState], tuple[DecoderState, Terms, Tensor]]
+Features = Callable[..., Tensor]  # takes a step's outputs, then the token's remaining terms
+
+
+class RecurrentDecoder(FairseqIncrementalDecoder):
+    """Each `bind_` method makes its matrices ready with a multiplier, and returns a function."""
+
+    bounded = True  # whether features stay within [-1, 1]
+
+    def __init__(self, cfg: RecurrentConfig, dictionary: Dictionary, embedding: nn.Embedding):
         super().__init__(dictionary)
-        embed, hidden, context = cfg.embed_dim, cfg.hidden_dim, 2 * cfg.hidden_dim
-
-        def dense(inputs: int, outputs: int, bias: bool = True) -> Projection:
-            return Projection(inputs, [outputs], str(cfg.layer_norm), bias)
-
         self.embed_tokens = embedding
-        self.initial = dense(context, hidden)
-        self.first_input = gru_projection(cfg, embed, bias=True)
-        self.first_recurrent = gru_projection(cfg, hidden, bias=False)
-        self.key = dense(context, context)
-        self.query = dense(hidden, context, bias=False)
-        self.energy = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1, context))[0].clone())
-        self.second_input = gru_projection(cfg, context, bias=False)
-        self.second_recurrent = gru_projection(cfg, hidden, bias=True)
-        self.transitions = projection_list(
-            gru_projection(cfg, hidden, bias=True) for _ in range(cfg.decoder_transition_depth - 2)
-        )
-        self.output_state = dense(hidden, embed)
-        self.output_embedding = dense(embed, embed)
-        self.output_context = dense(context, embed)
-        untied = str(cfg.tie_embeddings) == "none"
-        self.output_tokens = make_embedding(dictionary, cfg) if untied else embedding
-        # Vocabularies are roughly in order of frequency, so Zipf's law is a good first guess.
-        self.output_bias = nn.Parameter(-torch.arange(10, 10 + len(dictionary)).log())
-
         self.recurrent_dropout = cfg.variational_hidden_dropout
         self.hidden_dropout = SequenceDropout(variational=self.recurrent_dropout)
         self.output_dropout = SequenceDropout(cfg.dropout, self.recurrent_dropout)
@@ -73,12 +56,45 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
             cfg.target_embed_dropout, cfg.variational_embed_dropout, cfg.target_word_dropout
         )
 
-    def token_terms(self, previous: Tensor) -> Terms:
-        """What the first cell (two terms) and the deep output (one) take from each token."""
+    def add_softmax(self, cfg: RecurrentConfig, words: Dictionary, size: int | None = None) -> None:
+        untied = str(cfg.tie_embeddings) == "none"
+        self.output_tokens = make_embedding(words, cfg, size) if untied else self.embed_tokens
+        self.output_bias = zipf_bias(len(words))
+
+    def token_projections(self) -> Sequence[Projection]:
+        """Those that read the previous token's embedding, the first cell's first."""
+        raise NotImplementedError
+
+    def bind_start(self, multiplier: Multiplier) -> Start:
+        raise NotImplementedError
+
+    def bind_step(self, multiplier: Multiplier) -> Step:
+        raise NotImplementedError
+
+    def bind_features(self, multiplier: Multiplier) -> Features:
+        """What lies outside the recurrence, so that training does it for all steps at once."""
+        raise NotImplementedError
+
+    def bind_tokens(self) -> TermFunction:
+        table = self.embed_tokens.weight
+        project = bind(plain_product, *self.token_projections())
+        return lambda previous: project(self.as_input(F.embedding(previous, table), previous))
+
+    def as_input(self, embedded: Tensor, previous: Tensor) -> Tensor:
         # The end symbol stands for "no token yet", whose embedding is zero.
-        embedded = self.embed_tokens(previous) * (previous != self.dictionary.eos()).unsqueeze(-1)
-        project = bind(plain_product, self.first_input, self.output_embedding)
-        return project(self.embed_dropout(embedded))
+        return self.embed_dropout(embedded * (previous != self.dictionary.eos()).unsqueeze(-1))
+
+    def bind_logits(self, multiplier: Multiplier) -> TermFunction:
+        """From features to the logits of each softmax."""
+        multiply, bias = multiplier(self.output_tokens.weight.T), self.output_bias
+        return lambda features: (multiply(features).add_(bias),)
+
+    def softmax_targets(self, tokens: Tensor) -> Terms:
+        """The class that each softmax has to predict for those tokens."""
+        return (tokens,)
+
+    def log_probs(self, logits: Terms) -> Tensor:
+        return logits[0].float().log_softmax(-1)
 
     def extract_features(
         self,
@@ -86,26 +102,29 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
         encoder_out: EncodedSource,
         incremental_state: dict | None = None,
     ) -> tuple[Tensor, dict[str, Any]]:
-        """Return the deep output [sentences, positions, embed], and the attention."""
+        """Return the features [sentences, positions, size], and the attention."""
         if resumed := self.get_incremental_state(incremental_state, "decoder"):
-            step, state = resumed["step"], resumed["state"]
+            (token_terms, step), state = resumed["bound"], resumed["state"]
             prev_output_tokens = prev_output_tokens[:, -1:]
         else:
-            step = DecoderStep(self, batch_multiplier(self.training, self.recurrent_dropout))
-            state = DecoderStart(self, plain_product)(encoder_out)
-        *cell_terms, embedding_term = self.token_terms(prev_output_tokens)
-        outputs = []
-        for inputs in zip(*(term.unbind(1) for term in cell_terms), strict=True):
-            state, context_term, weights = step(inputs, state)
-            outputs.append((state.hidden, context_term, weights))
-        self.set_incremental_state(incremental_state, "decoder", {"step": step, "state": state})
-        hidden, context_term, weights = (torch.stack(s, 1) for s in zip(*outputs, strict=True))
-        (state_term,) = self.output_state(self.hidden_dropout(hidden))
-        features = deep_output(state_term, embedding_term, context_term)
+            token_terms = self.bind_tokens()
+            step = self.bind_step(batch_multiplier(self.training, self.recurrent_dropout))
+            state = self.bind_start(plain_product)(encoder_out)
+        gates, candidate, *token_outputs = token_terms(prev_output_tokens)
+        steps = []
+        for inputs in zip(gates.unbind(1), candidate.unbind(1), strict=True):
+            state, outputs, weights = step(inputs, state)
+            steps.append((*outputs, weights))
+        saved = {"bound": (token_terms, step), "state": state}
+        self.set_incremental_state(incremental_state, "decoder", saved)
+        *outputs, weights = (torch.stack(series, 1) for series in zip(*steps, strict=True))
+        features = self.bind_features(plain_product)(*outputs, *token_outputs)
         return self.output_dropout(features), {"attn": [weights]}
 
     def output_layer(self, features: Tensor) -> Tensor:
-        return F.linear(features, self.output_tokens.weight, self.output_bias)
+        """The logits of all the softmaxes, side by side."""
+        logits = self.bind_logits(plain_product)(features)
+        return torch.cat(list(logits), -1) if len(logits) > 1 else logits[0]
 
     def forward(
         self,
@@ -119,50 +138,3 @@ class ConditionalGRUDecoder(FairseqIncrementalDecoder):
     def reorder_incremental_state(self, incremental_state: dict, new_order: Tensor) -> None:
         if resumed := self.get_incremental_state(incremental_state, "decoder"):
             resumed["state"] = resumed["state"].select(new_order)
-
-
-def deep_output(state_term: Tensor, embedding_term: Tensor, context_term: Tensor) -> Tensor:
-    return (state_term + embedding_term).add_(context_term).tanh_()
-
-
-class DecoderStart:
-    """The first state of a decoder, with its matrices made ready by `multiplier`."""
-
-    def __init__(self, decoder: ConditionalGRUDecoder, multiplier: Multiplier):
-        self.initial = bind(multiplier, decoder.initial)
-        self.key = bind(multiplier, decoder.key)
-        # A context is a mean of states, so its products are means of the states' products.
-        self.value = multiplier(joint_weight(decoder.second_input, decoder.output_context))
-        self.energy, self.dropout = decoder.energy, decoder.hidden_dropout
-        self.averaging = batch_multiplier(decoder.training)
-
-    def __call__(self, source: EncodedSource) -> DecoderState:
-        states, padding = source
-        present = (~padding).unsqueeze(1).to(states)
-        mean = (present / present.sum(-1, keepdim=True)) @ states
-        (initial,) = self.initial(self.dropout(mean).squeeze(1))
-        (keys,) = self.key(self.dropout(states).flatten(0, 1))
-        values = self.value(self.dropout(states).flatten(0, 1))
-        attention = AdditiveAttention(keys, values, padding, self.energy, self.averaging)
-        return DecoderState(initial.tanh(), attention)
-
-
-class DecoderStep:
-    """The recurrence of a decoder, with its matrices made ready by `multiplier`."""
-
-    def __init__(self, decoder: ConditionalGRUDecoder, multiplier: Multiplier):
-        self.first = bind(multiplier, decoder.first_recurrent)
-        self.query_and_second = bind(multiplier, decoder.query, decoder.second_recurrent)
-        self.context_terms = joint_finisher(decoder.second_input, decoder.output_context)
-        self.transitions = [bind(multiplier, cell) for cell in decoder.transitions]
-
-    def __call__(self, inputs: Terms, state: DecoderState) -> tuple[DecoderState, Tensor, Tensor]:
-        """Return the next state, the context's term of the deep output, and the attention."""
-        hidden = gru_step(state.hidden, self.first(state.hidden), inputs)
-        query, *recurrent = self.query_and_second(hidden)
-        context, weights = state.attention(query, state.sentences)
-        *inputs, context_term = self.context_terms(context)
-        hidden = gru_step(hidden, recurrent, inputs)
-        for transition in self.transitions:
-            hidden = gru_step(hidden, transition(hidden))
-        return DecoderState(hidden, state.attention, state.sentences), context_term, weights

@@ -1,7 +1,11 @@
 """Embeddings, and tables of what is computed from an embedding alone."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from itertools import chain
+from typing import Protocol
 
 import torch
 import torch.nn.functional as F
@@ -9,33 +13,57 @@ from fairseq.data import Dictionary
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from fairseq_plugins.models.config import ConditionalGRUConfig
 from fairseq_plugins.models.projection import TermFunction, Terms
 
 MAX_TABLE_ENTRIES = 2**25  # 128 MB; past that, a table costs more to build than it saves
 _SUFFIX_LENGTH = 3
+_TAG_SEPARATOR = re.compile(r"[|+;]")
+
+PartsOf = Callable[[str], list[str]]
 
 
-def make_embedding(dictionary: Dictionary, cfg: ConditionalGRUConfig) -> nn.Embedding:
-    weight = torch.randn(len(dictionary), cfg.embed_dim) * cfg.embed_dim**-0.5
+class EmbeddingConfig(Protocol):
+    embed_dim: int
+    affix_length: int
+
+
+def make_embedding(
+    dictionary: Dictionary, cfg: EmbeddingConfig, size: int | None = None
+) -> nn.Embedding:
+    affixes = partial(_affixes, length=cfg.affix_length) if cfg.affix_length else None
+    return _embedding(dictionary, size or cfg.embed_dim, affixes)
+
+
+def make_tag_embedding(tags: Dictionary, cfg: EmbeddingConfig) -> nn.Embedding:
+    """Where words share vectors by their affixes, tags share them by their features."""
+    return _embedding(tags, cfg.embed_dim, _TAG_SEPARATOR.split if cfg.affix_length else None)
+
+
+def _embedding(dictionary: Dictionary, size: int, parts_of: PartsOf | None) -> nn.Embedding:
+    weight = torch.randn(len(dictionary), size) * size**-0.5
     embedding = nn.Embedding.from_pretrained(weight, freeze=False)
-    if cfg.affix_length:
-        affixes = AffixVectors(dictionary, cfg.affix_length, cfg.embed_dim)
+    if parts_of:
+        affixes = AffixVectors(dictionary, parts_of, size)
         parametrize.register_parametrization(embedding, "weight", affixes)
     return embedding
 
 
+def zipf_bias(classes: int) -> nn.Parameter:
+    """Vocabularies are roughly in order of frequency, so Zipf's law is a good first guess."""
+    return nn.Parameter(-torch.arange(10, 10 + classes).log())
+
+
 class AffixVectors(nn.Module):
-    """Adds to each embedding the vectors of its symbol's first and last letters.
+    """Adds to each embedding the vectors of its symbol's parts, such as its first and last letters.
 
     Inflected forms of a word then learn from each other, and so do words with the same ending.
     The sum is an ordinary embedding matrix, so search and exported models pay nothing for it.
     """
 
-    def __init__(self, dictionary: Dictionary, length: int, size: int):
+    def __init__(self, dictionary: Dictionary, parts_of: PartsOf, size: int):
         super().__init__()
         affixes = [
-            _affixes(symbol.lower(), length) if token >= dictionary.nspecial else []
+            parts_of(symbol.lower()) if token >= dictionary.nspecial else []
             for token, symbol in enumerate(dictionary.symbols)
         ]
         counts = Counter(chain.from_iterable(affixes))
@@ -58,12 +86,12 @@ def _affixes(symbol: str, length: int) -> list[str]:
     return prefixes + [f" {symbol[-n:]}" for n in range(1, min(_SUFFIX_LENGTH, len(symbol)) + 1)]
 
 
-def tabulated(terms_of: TermFunction, embedding: nn.Embedding) -> TermFunction:
+def tabulated(terms_of: TermFunction, symbols: int, device: torch.device) -> TermFunction:
     """Replace a function of tokens by a look-up, which holds while the weights stay the same.
 
     For tokens of any shape, each of its terms has the shape [..., *tokens.shape, size].
     """
-    vocabulary = torch.arange(embedding.num_embeddings, device=embedding.weight.device)
+    vocabulary = torch.arange(symbols, device=device)
     probe = terms_of(vocabulary[:1])
     if len(vocabulary) * sum(term.numel() for term in probe) > MAX_TABLE_ENTRIES:
         return terms_of

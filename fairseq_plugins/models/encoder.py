@@ -1,81 +1,140 @@
-"""The bidirectional GRU encoder, with deep transition."""
+"""What the bidirectional recurrent encoders share."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from fairseq import utils
 from fairseq.data import Dictionary
 from fairseq.models import FairseqEncoder
 from torch import Tensor, nn
 
-from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.annotations import FIRST_FACTOR, SourceAnnotations
+from fairseq_plugins.models.config import RecurrentConfig
 from fairseq_plugins.models.dropout import SequenceDropout
-from fairseq_plugins.models.gru import gru_projection, gru_step
-from fairseq_plugins.models.products import batch_multiplier
-from fairseq_plugins.models.projection import Terms, bind, projection_list
+from fairseq_plugins.models.embedding import tabulated
+from fairseq_plugins.models.products import Multiplier, batch_multiplier
+from fairseq_plugins.models.projection import Projection, Terms
+from fairseq_plugins.text.errors import InputError
 
 DIRECTIONS = 2
 
 
 class EncodedSource(NamedTuple):
-    states: Tensor  # [sentences, positions, 2 * hidden], padded on the right
+    states: Tensor  # [sentences, positions, size], padded on the right
     padding: Tensor  # [sentences, positions], true where there is no token
 
+    def mean(self) -> Tensor:
+        """Of each sentence's own states: [sentences, 1, size]."""
+        present = (~self.padding).unsqueeze(1).to(self.states)
+        return (present / present.sum(-1, keepdim=True)) @ self.states
 
-class BidirectionalGRUEncoder(FairseqEncoder):
+
+class BidirectionalEncoder(FairseqEncoder):
     """Both directions advance together: their weights are stacked on a first axis."""
 
-    def __init__(self, cfg: ConditionalGRUConfig, dictionary: Dictionary, embedding: nn.Embedding):
+    bounded = True  # whether states stay within [-1, 1]
+    input: Projection  # the first cell's, which reads the embeddings
+
+    def __init__(
+        self,
+        cfg: RecurrentConfig,
+        dictionary: Dictionary,
+        embedding: nn.Embedding,
+        annotations: SourceAnnotations | None,
+    ):
         super().__init__(dictionary)
-        hidden, depth = cfg.hidden_dim, cfg.encoder_transition_depth
-        self.hidden_dim = hidden
         self.embed_tokens = embedding
+        # From zero, so that factors add no noise to a token until they have been learnt.
+        self.embed_factors = nn.ModuleList(
+            nn.Embedding.from_pretrained(torch.zeros(len(values), cfg.embed_dim), freeze=False)
+            for values in (annotations.factors.values() if annotations else ())
+        )
+        self.reads_annotations = bool(self.embed_factors)
         self.embed_dropout = SequenceDropout(
             cfg.dropout, cfg.variational_embed_dropout, cfg.source_word_dropout
         )
         self.state_dropout = SequenceDropout(cfg.dropout)
         self.recurrent_dropout = cfg.variational_hidden_dropout
-        self.input = gru_projection(cfg, cfg.embed_dim, bias=True, copies=DIRECTIONS)
-        self.recurrent = projection_list(
-            gru_projection(cfg, hidden, bias=False, copies=DIRECTIONS) for _ in range(depth)
-        )
-        # In a cell without input, a plain bias stands in for the input's terms.
-        self.transition_biases = nn.ParameterList(
-            torch.zeros(DIRECTIONS, 1, 3 * hidden) for _ in range(depth - 1)
-        )
 
-    def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> EncodedSource:
+    def read(self, token_terms: Terms, padding: Tensor, multiplier: Multiplier) -> Tensor:
+        """The states, from the terms of `input`, each [directions, sentences, positions, size]."""
+        raise NotImplementedError
+
+    def encode(
+        self, token_terms: Terms, padding: Tensor, annotations: Tensor | None
+    ) -> EncodedSource:
+        multiplier = batch_multiplier(self.training, self.recurrent_dropout)
+        states = self.read(token_terms, padding, multiplier)
+        return EncodedSource(self.state_dropout(states), padding)
+
+    def bind(self, tables: bool = False) -> Callable[[Tensor, Tensor | None], EncodedSource]:
+        """The function of right-padded tokens and their annotations, for the present weights."""
+        table = self.embed_tokens.weight
+
+        def token_terms(tokens: Tensor, factors: Tensor | None = None) -> Terms:
+            embedded = F.embedding(tokens, table)
+            if factors is not None:
+                for embed, values in zip(self.embed_factors, factors.unbind(-1), strict=True):
+                    embedded = embedded + embed(values)
+            return project_both_ways(self.input, self.embed_dropout(embedded))
+
+        look_up: Callable[[Tensor], Terms] = token_terms
+        if tables and not self.embed_factors:
+            look_up = tabulated(token_terms, len(table), table.device)
+
+        def encode(tokens: Tensor, annotations: Tensor | None) -> EncodedSource:
+            if annotations is None and self.reads_annotations:
+                raise InputError("this model reads parses or factors, but its input has none")
+            if annotations is not None and self.embed_factors:
+                terms = token_terms(tokens, annotations[..., FIRST_FACTOR:])
+            else:
+                terms = look_up(tokens)
+            return self.encode(terms, tokens == self.dictionary.pad(), annotations)
+
+        return encode
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor | None = None,
+        src_annotations: Tensor | None = None,
+    ) -> EncodedSource:
+        """Tokens may be padded on either side; annotations are padded on the right."""
         pad = self.dictionary.pad()
         tokens = utils.convert_padding_direction(src_tokens, pad, left_to_right=True)
-        return self.read(self.token_terms(tokens), tokens == pad)
-
-    def token_terms(self, tokens: Tensor) -> Terms:
-        """The first cell's input terms, each [directions, sentences, positions, size]."""
-        embedded = self.embed_dropout(self.embed_tokens(tokens)).flatten(0, -2)
-        terms = self.input(embedded.expand(DIRECTIONS, -1, -1))
-        return [term.unflatten(1, tokens.shape) for term in terms]
-
-    def read(self, token_terms: Terms, padding: Tensor) -> EncodedSource:
-        multiplier = batch_multiplier(self.training, self.recurrent_dropout)
-        first, *transitions = (bind(multiplier, cell) for cell in self.recurrent)
-        biases = [bias.split(self.input.parts, -1) for bias in self.transition_biases]
-        reading_order = _reading_order(padding)
-
-        def reorder(sequences: Tensor) -> Tensor:
-            return sequences.flatten(0, 2).index_select(0, reading_order).view(sequences.shape)
-
-        state = token_terms[0].new_zeros(DIRECTIONS, len(padding), self.hidden_dim)
-        states = []
-        for inputs in zip(*(reorder(term).unbind(2) for term in token_terms), strict=True):
-            state = gru_step(state, first(state), inputs)
-            for recurrent, bias in zip(transitions, biases, strict=True):
-                state = gru_step(state, recurrent(state), bias)
-            states.append(state)
-        both = torch.cat(reorder(torch.stack(states, dim=2)).unbind(0), dim=-1)
-        return EncodedSource(self.state_dropout(both), padding)
+        return self.bind()(tokens, src_annotations)
 
     def reorder_encoder_out(self, encoder_out: EncodedSource, new_order: Tensor) -> EncodedSource:
         return EncodedSource(*(tensor.index_select(0, new_order) for tensor in encoder_out))
+
+
+def project_both_ways(projection: Projection, inputs: Tensor) -> Terms:
+    """From [..., inputs] to terms of [directions, ..., size]."""
+    terms = projection(inputs.flatten(0, -2).expand(DIRECTIONS, -1, -1))
+    return [term.unflatten(1, inputs.shape[:-1]) for term in terms]
+
+
+def read_both_ways(
+    step: Callable[..., Terms], terms: Terms, padding: Tensor, carried: int = 1
+) -> Tensor:
+    """Run a cell over its input terms, and join the two directions' outputs at each position.
+
+    `step(inputs, *state)` returns the next state: `carried` tensors that start from zero, are as
+    wide as the last term, and have the output first.
+    """
+    reading_order = _reading_order(padding)
+
+    def reorder(sequences: Tensor) -> Tensor:
+        return sequences.flatten(0, 2).index_select(0, reading_order).view(sequences.shape)
+
+    state: Terms = [terms[-1].new_zeros(DIRECTIONS, len(padding), terms[-1].size(-1))] * carried
+    outputs = []
+    for inputs in zip(*(reorder(term).unbind(2) for term in terms), strict=True):
+        state = step(inputs, *state)
+        outputs.append(state[0])
+    return torch.cat(reorder(torch.stack(outputs, dim=2)).unbind(0), dim=-1)
 
 
 def _reading_order(padding: Tensor) -> Tensor:

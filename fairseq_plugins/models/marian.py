@@ -17,6 +17,7 @@ from fairseq_plugins.models.cgru import ConditionalGRUModel
 from fairseq_plugins.models.checkpoint import load_codec, load_model, save_model
 from fairseq_plugins.models.codec import Codec, Side
 from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.direction import is_right_to_left
 from fairseq_plugins.models.marian_names import Names
 from fairseq_plugins.models.marian_vocabulary import (
     SENTENCEPIECE_SUFFIX,
@@ -38,7 +39,13 @@ def export_model(model: str | Path, out: str | Path) -> None:
     """Write model.npz, source.yml and target.yml into the folder `out`."""
     path, network, codec = load_model(model)
     if not isinstance(network, ConditionalGRUModel):
-        raise InputError(f"{path}: only conditional GRU models can be exported")
+        raise InputError(f"{path}: only conditional GRU models (--arch cgru...) can be exported")
+    if network.reads_annotations:
+        raise InputError(f"{path}: a model with source factors cannot be exported")
+    if is_right_to_left(network):
+        raise InputError(
+            f"{path}: a right-to-left model cannot be exported; Marian would reverse its source too"
+        )
     decoder, settings = network.decoder, marian_settings(network, codec)
     sources, targets = marian_order(codec.source_dictionary), marian_order(codec.target_dictionary)
     weights = [

@@ -72,4 +72,20 @@ def _int8(matrix: Tensor) -> Product:
     return multiply
 
 
+def _int8_of_any_range(matrix: Tensor) -> Product:
+    """Each row has its own scale, so its result still does not depend on the other rows."""
+    bounded = _int8(matrix)
+
+    def multiply(rows: Tensor) -> Tensor:
+        scales = rows.abs().amax(-1, keepdim=True).clamp_(min=1e-12)
+        return bounded(rows / scales).mul_(scales)
+
+    return multiply
+
+
+def unbounded(multiplier: Multiplier) -> Multiplier:
+    """The same precision, for inputs that may leave [-1, 1]."""
+    return _int8_of_any_range if multiplier is _int8 else multiplier
+
+
 MULTIPLIERS: dict[str, Multiplier] = {"fp32": _fp32, "bf16": _bf16, "int8": _int8}

@@ -2,14 +2,16 @@
 
 import argparse
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from fairseq import distributed_utils, options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
 from fairseq_plugins import USER_DIR
+from fairseq_plugins.criterions.factored_cross_entropy import FACTORED_CRITERION
 from fairseq_plugins.evaluation.metrics import METRIC_NAMES, make_metric
 from fairseq_plugins.models.checkpoint import TASK_NAME
 from fairseq_plugins.tasks import workarounds
@@ -56,32 +58,50 @@ _PAPER = _LARGE | {
     "patience": 10,
     "best_checkpoint_metric": "bleu",
 }
+_LIMSI = _PAPER | {"lr": [0.0004], "patience": 30, "save_interval_updates": 20_000}
+# GroundHog clips the gradient of the mean loss of a sentence.
+_ADADELTA = {"optimizer": "adadelta", "lr": [1.0], "adadelta_rho": 0.95, "sentence_avg": True}
 _PAPERS = {
+    "abumatran": _PAPER | _ADADELTA,
     "cuni": _PAPER | {"batch_size": 10},
-    "limsi": _PAPER | {"lr": [0.0004], "patience": 30, "save_interval_updates": 20_000},
+    "kit": _PAPER | {"lr": [0.0004]},
+    "limsi": _LIMSI,
+    "limsi_factored": _LIMSI,
     "uedin": _PAPER,
+    "uva": _PAPER | {"lr": [0.001]},
 }
 
 
 def default_options(arch: str) -> dict[str, Any]:
     by_size = {"tiny": _TINY, "small": _SMALL}.get(arch.rpartition("_")[2], _LARGE)
-    return _COMMON | _PAPERS.get(arch, by_size)
+    by_model = (
+        {"criterion": FACTORED_CRITERION}
+        if ARCH_MODEL_NAME_REGISTRY.get(arch) == "factored"
+        else {}
+    )
+    return _COMMON | by_model | _PAPERS.get(arch, by_size)
 
 
 def train(
-    data: str | Path, out: str | Path, arch: str = "cgru_small", flags: Sequence[str] = ()
+    data: str | Path,
+    out: str | Path,
+    arch: str = "cgru_small",
+    flags: Sequence[str] = (),
+    task: str = TASK_NAME,
+    defaults: Mapping[str, Any] | None = None,
 ) -> None:
     """Train on prepared data, or resume if `out` holds a checkpoint.
 
-    `flags` are those of fairseq-train, and override `default_options`.
+    `flags` are those of fairseq-train, and override `defaults`, which are otherwise the
+    architecture's `default_options`.
     """
-    fixed = ["--user-dir", USER_DIR, "--task", TASK_NAME, "--arch", arch, "--save-dir", out]
+    fixed = ["--user-dir", USER_DIR, "--task", task, "--arch", arch, "--save-dir", out]
     arguments = [str(argument) for argument in (data, *fixed, *flags)]
-    defaults = _without_overridden(default_options(arch), flags)
+    kept = _without_overridden(default_options(arch) if defaults is None else defaults, flags)
     parser = options.get_training_parser()
     parser.usage = "morphmt train BIN --arch ARCH --out MODEL [fairseq-train flags]"
     args = options.parse_args_and_arch(
-        parser, arguments, modify_parser=lambda parser: parser.set_defaults(**defaults)
+        parser, arguments, modify_parser=lambda parser: parser.set_defaults(**kept)
     )
     if args.best_checkpoint_metric in METRIC_NAMES:
         metric = make_metric(args.best_checkpoint_metric)
@@ -89,11 +109,12 @@ def train(
     distributed_utils.call_main(convert_namespace_to_omegaconf(args), _run)
 
 
-def _without_overridden(defaults: dict[str, Any], flags: Sequence[str]) -> dict[str, Any]:
+def _without_overridden(defaults: Mapping[str, Any], flags: Sequence[str]) -> dict[str, Any]:
     """Drop the defaults that would cut short what the user asked for in other units."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--max-tokens", dest="batch_size")
     parser.add_argument("--max-update", dest="max_epoch")
+    parser.add_argument("--keep-last-epochs", dest="no_epoch_checkpoints")
     given = vars(parser.parse_known_args(list(map(str, flags)))[0])
     return {name: value for name, value in defaults.items() if given.get(name) is None}
 

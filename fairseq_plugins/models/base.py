@@ -1,0 +1,102 @@
+"""What the recurrent translation models share: how they are built, and how search drives them."""
+
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoderDecoderModel
+from torch import Tensor, nn
+
+from fairseq_plugins.models.config import RecurrentConfig, check_options
+from fairseq_plugins.models.decoder import DecoderState, RecurrentDecoder
+from fairseq_plugins.models.embedding import make_embedding, tabulated
+from fairseq_plugins.models.encoder import BidirectionalEncoder
+from fairseq_plugins.models.precision import unbounded
+from fairseq_plugins.models.products import Multiplier
+from fairseq_plugins.text.errors import InputError
+
+
+class RecurrentModel(FairseqEncoderDecoderModel):
+    config_class: type[RecurrentConfig]
+    encoder_class: type[BidirectionalEncoder]
+    decoder_class: type[RecurrentDecoder]
+
+    @classmethod
+    def build_model(cls, cfg: Any, task: Any) -> "RecurrentModel":
+        check_options(cfg, cls.config_class)
+        source, target = task.source_dictionary, cls.target_words(task)
+        source_embedding = make_embedding(source, cfg)
+        if str(cfg.tie_embeddings) != "all":
+            target_embedding = make_embedding(target, cfg)
+        elif source == target:
+            target_embedding = source_embedding
+        else:
+            raise InputError("--tie-embeddings all needs one vocabulary: prepare with --joint")
+        annotations = getattr(task, "source_annotations", None)  # fairseq's own tasks have none.
+        model = cls(
+            cls.encoder_class(cfg, source, source_embedding, annotations),
+            cls.build_decoder(cfg, task, target_embedding),
+        )
+        model.cfg = cfg
+        return model
+
+    @classmethod
+    def target_words(cls, task: Any) -> Dictionary:
+        """What the target embedding has a row for."""
+        return task.target_dictionary
+
+    @classmethod
+    def build_decoder(cls, cfg: Any, task: Any, embedding: nn.Embedding) -> RecurrentDecoder:
+        return cls.decoder_class(cfg, task.target_dictionary, embedding)
+
+    @property
+    def reads_annotations(self) -> bool:
+        return self.encoder.reads_annotations
+
+    def extract_features(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor | None,
+        prev_output_tokens: Tensor,
+        src_annotations: Tensor | None = None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        source = self.encoder(src_tokens, src_lengths, src_annotations)
+        return self.decoder.extract_features(prev_output_tokens, source)
+
+    def forward(self, *inputs: Any, **named_inputs: Any) -> tuple[Tensor, dict[str, Any]]:
+        """Takes what `extract_features` takes."""
+        features, extra = self.extract_features(*inputs, **named_inputs)
+        return self.output_layer(features), extra
+
+    def stepper(self, multiplier: Multiplier) -> "RecurrentStepper":
+        return RecurrentStepper(self.encoder, self.decoder, multiplier)
+
+
+class RecurrentStepper:
+    """A model as search drives it, with all that depends only on the weights done once."""
+
+    def __init__(
+        self, encoder: BidirectionalEncoder, decoder: RecurrentDecoder, multiplier: Multiplier
+    ):
+        self.encode = encoder.bind(tables=True)
+        self.token_terms = tabulated(
+            decoder.bind_tokens(), len(decoder.dictionary), decoder.output_bias.device
+        )
+        self.first_state = decoder.bind_start(
+            multiplier if encoder.bounded else unbounded(multiplier)
+        )
+        self.recurrence = decoder.bind_step(multiplier)
+        self.features = decoder.bind_features(multiplier)
+        self.logits = decoder.bind_logits(multiplier if decoder.bounded else unbounded(multiplier))
+        self.log_probs = decoder.log_probs
+
+    def start(self, sources: Tensor, annotations: Tensor | None = None) -> DecoderState:
+        return self.first_state(self.encode(sources, annotations))
+
+    def step(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, Tensor, DecoderState]:
+        gates, candidate, *token_outputs = self.token_terms(previous)
+        state, outputs, attention = self.recurrence((gates, candidate), state)
+        logits = self.logits(self.features(*outputs, *token_outputs))
+        return self.log_probs(logits), attention, state
+
+    def select(self, state: DecoderState, rows: Tensor) -> DecoderState:
+        return state.select(rows)
