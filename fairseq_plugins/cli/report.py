@@ -1,9 +1,11 @@
 import argparse
 
 from fairseq_plugins.cli import score
+from fairseq_plugins.evaluation.contrasts import ContrastScores
 from fairseq_plugins.evaluation.human import read_human_scores
 from fairseq_plugins.evaluation.outputs import Outputs
 from fairseq_plugins.evaluation.report import DEFAULT_EXAMPLES, DEFAULT_TITLE, write_report
+from fairseq_plugins.text.files import check_outputs
 from fairseq_plugins.text.lines import read_lines
 
 DEFAULT_METRICS = ("bleu", "chrf", "ter")
@@ -19,6 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="target-side training text to count word frequencies in (default: the reference)",
     )
     parser.add_argument("--human", metavar="TSV", help=score.HUMAN_HELP)
+    parser.add_argument(
+        "--morpheval",
+        metavar="JSON",
+        help="add the tables that `morphmt morpheval score --json` printed",
+    )
     parser.add_argument("--title", default=DEFAULT_TITLE, help="the page's heading")
     parser.add_argument(
         "--examples",
@@ -31,6 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
+    outside = [path for _, *paths in args.sentence_scores + args.sentence_errors for path in paths]
+    optional = filter(None, [args.source, args.train, args.human, args.morpheval])
+    check_outputs([*args.systems, *args.ref, *optional, *outside], [args.out])
+    contrasts = ContrastScores.read(args.morpheval) if args.morpheval else None
     metrics = score.chosen_metrics(args, DEFAULT_METRICS)
     outputs = Outputs.read(args.systems, args.ref, args.source, args.tokenize)
     human = read_human_scores(args.human, outputs) if args.human else None
@@ -42,6 +53,7 @@ def _run(args: argparse.Namespace) -> None:
         examples=args.examples,
         corpus=read_lines(args.train) if args.train else None,
         human=human,
+        contrasts=contrasts,
         samples=args.samples,
         seed=args.seed,
     )

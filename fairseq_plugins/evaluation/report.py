@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from fairseq_plugins.evaluation.buckets import by_frequency, by_length
+from fairseq_plugins.evaluation.contrasts import ContrastScores
 from fairseq_plugins.evaluation.differences import most_different
 from fairseq_plugins.evaluation.measurement import Measurement
 from fairseq_plugins.evaluation.metrics import make_metric
@@ -37,6 +38,7 @@ def write_report(
     examples: int = DEFAULT_EXAMPLES,
     corpus: Iterable[str] | None = None,
     human: np.ndarray | None = None,
+    contrasts: ContrastScores | None = None,
     samples: int = DEFAULT_SAMPLES,
     seed: int = DEFAULT_SEED,
 ) -> None:
@@ -71,6 +73,7 @@ def write_report(
         lengths=[by_length(outputs, each) for each in measurements],
         similarities=[(metric, similarity(outputs, metric)) for metric in compared],
         correlations=None if human is None else correlation_results(measurements, human),
+        contrasts=contrasts,
         examples=most_different(outputs, main, examples),
     )
     write_lines(path, [page])

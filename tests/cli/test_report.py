@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from fairseq_plugins.evaluation.contrasts import Column, ContrastScores, ContrastTable, Example
 from fairseq_plugins.evaluation.measurement import measure
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.evaluation.outputs import Outputs, Text
@@ -13,6 +14,16 @@ ODD_NAME = '<b>"odd"&co'
 TITLE = "<i>Czech</i> & more"
 SENTENCE = "starý pes dnes zase spí doma na velkém gauči u okna vedle kamen"
 REFERENCE = [" ".join(SENTENCE.split()[: 5 + number % 9]) for number in range(40)]
+EXAMPLE = Example(["<source> a", "b"], [["c", "d"], [SYMBOLS, "e"]], [1, 0])
+CONTRASTS = ContrastScores(
+    "cs",
+    ["best", "<i>other</i>"],
+    [
+        ContrastTable(name, name, name == "C", [Column("x", "verbs", "x", 9, scores, EXAMPLE)] * 8)
+        for name, scores in (("A", [90, 80.25]), ("C", [0.3, 0.2]))
+    ],
+    [],
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +38,16 @@ def report(morphmt, tmp_path_factory):
         "ref.cs": REFERENCE,
         "source.en": [f"<source> {number}" for number in range(1, 41)],
         "comet": ["0.8125"] * 40,
+        "morpheval.json": [CONTRASTS.to_json()],
         "human.tsv": ["system\tsegment\tz", "base\t1\t0", "best\t1\t1", "form\t1\t-1"],
     }
     for name, lines in files.items():
         (folder / name).write_text("\n".join(lines), encoding="utf-8")
-    *systems, reference, source, comet, human = (folder / name for name in files)
+    *systems, reference, source, comet, contrasts, human = (folder / name for name in files)
     morphmt(
         *("report", *systems, "--ref", reference, "--source", source, "--human", human),
         *("--sentence-scores", "COMET", *[comet] * len(systems), "--train", source),
+        *("--morpheval", contrasts),
         *("--title", TITLE, "--examples", 3, "--out", folder / "report.html"),
     )
     return folder / "report.html"
@@ -72,7 +85,7 @@ def test_the_page_loads_nothing_else_and_raises_no_errors(page, report):
 
 def test_text_that_looks_like_markup_is_shown_as_typed(page):
     assert page.title() == page.inner_text("h1") == TITLE
-    worst = page.locator("article").first.locator(".line").last
+    worst = page.locator("#examples article").first.locator(".line").last
     assert worst.locator("p").inner_text() == SYMBOLS
     assert worst.locator("span").first.inner_text() == ODD_NAME
 
@@ -102,11 +115,26 @@ def test_charts_draw_better_scores_higher(page):
 
 
 def test_examples_open_to_show_marked_differences(page):
-    example = page.locator("article").first
-    assert page.locator("article").count() == 3
+    example = page.locator("#examples article").first
+    assert page.locator("#examples article").count() == 3
     assert example.locator("mark.ending:visible").count() == 0
     example.locator("summary").click()
     assert example.locator("mark.ending:visible").all_inner_texts() == ["á"]
+
+
+def test_morphology_tables_mark_the_highest_accuracy_and_the_lowest_entropy(page):
+    section = page.locator("#morphology")
+    assert section.locator(".mean.best").all_inner_texts() == ["90.0", "0.200"]
+    assert section.locator("tbody th").all_inner_texts()[:2] == ["best", "<i>other</i>"]
+    assert section.locator("article:visible").count() == 0
+    section.locator("summary").first.click()
+    assert section.locator("article").first.locator("p").last.inner_text() == f"{SYMBOLS}\ne"
+
+
+def test_the_page_never_replaces_an_input(morphmt, report):
+    system = report.with_name("best.cs")
+    refusal = morphmt("report", system, "--ref", system, "--out", system, fails=True)
+    assert "is an input" in refusal.stderr and system.read_text().splitlines() == REFERENCE
 
 
 def test_the_page_fits_a_phone(page):
