@@ -1,15 +1,23 @@
 import argparse
 from dataclasses import asdict
+from pathlib import Path
 
-from fairseq_plugins.cli.model_options import add_model_options, given, load_translator
+from fairseq_plugins.cli.model_options import (
+    add_model_options,
+    add_search_options,
+    given,
+    load_system,
+)
 from fairseq_plugins.generators.back_translation import (
     DEFAULT_SHARD_SIZE,
     ReverseSystem,
     back_translate,
 )
 
+_FILE_OPTIONS = ("unk_dictionary", "weights")
 # Every other option counts as a setting, so that a new one cannot be overlooked.
-_WITHOUT_EFFECT = {"run", "models", "text", "out", "shard", "shard_size", "batch_size", "device"}
+_NOT_SETTINGS = {"run", "text", "out", "shard", "shard_size", "batch_size", "device", "threads"}
+_NOT_SETTINGS |= {"models", "rescorer", *_FILE_OPTIONS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,18 +34,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--shard", type=int, metavar="K", help="translate only this shard, counting from 1")
     add_model_options(parser)
-    add("--beam", type=int, metavar="N", help="beam size (5)")
+    add_search_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    system = load_system(args)
+    models = [*args.models, *(args.rescorer or [])]
+    files = [*map(_model_file, models), *given(args, _FILE_OPTIONS).values()]
+    options = given(args, vars(args)) | asdict(system.config) | {"members": len(args.models)}
+    settings = {name: value for name, value in options.items() if name not in _NOT_SETTINGS}
+    reverse = ReverseSystem(system.translate, system.languages, files, settings)
+    back_translate(reverse, args.text, args.out, args.shard_size, args.shard)
+
+
+def _model_file(model: str) -> Path:
     from fairseq_plugins.models.checkpoint import find_checkpoint
 
-    translator = load_translator(args)
-    system = ReverseSystem(
-        translator.translate,
-        translator.languages,
-        [find_checkpoint(model) for model in args.models],
-        given(args, vars(args).keys() - _WITHOUT_EFFECT) | asdict(translator.config),
-    )
-    back_translate(system, args.text, args.out, args.shard_size, args.shard)
+    return find_checkpoint(model)

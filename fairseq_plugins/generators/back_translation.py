@@ -1,7 +1,5 @@
 """Monolingual text through a reverse model, in shards that survive a kill."""
 
-import hashlib
-import json
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from fairseq_plugins.text.digests import hash_content, hash_data
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing, write_lines
 from fairseq_plugins.text.lines import STDIN, display_name, read_lines
@@ -31,8 +30,8 @@ class ReverseSystem:
     settings: Mapping[str, Any]  # as JSON data
 
     def fingerprint(self) -> str:
-        contents = [_hash_content(Path(path)) for path in self.files]
-        return _hash([FORMAT_VERSION, self.languages, contents, self.settings])
+        contents = [hash_content(path) for path in self.files]
+        return hash_data([FORMAT_VERSION, self.languages, contents, self.settings])
 
 
 def back_translate(
@@ -65,7 +64,7 @@ def back_translate(
         stream = read_lines(text)
         for number, lines in enumerate(iter(lambda: list(islice(stream, shard_size)), []), 1):
             if shard in (None, number):
-                yield number, lines, folder / f"{number:05}.{_hash([fingerprint, lines])}.txt"
+                yield number, lines, folder / f"{number:05}.{hash_data([fingerprint, lines])}.txt"
 
     for number, lines, path in shards():
         finished = path.exists() and sum(1 for _ in read_lines(path)) == len(lines)
@@ -101,17 +100,3 @@ def _translate_shard(system: ReverseSystem, lines: list[str], path: Path) -> Non
     for other in path.parent.glob(f"{path.name.partition('.')[0]}.*.txt"):
         if other != path:
             other.unlink(missing_ok=True)
-
-
-def _hash(data: Any) -> str:
-    return hashlib.blake2b(json.dumps(data, sort_keys=True).encode(), digest_size=12).hexdigest()
-
-
-def _hash_content(path: Path) -> str:
-    if path.is_dir():
-        return _hash({entry.name: _hash_content(entry) for entry in path.iterdir()})
-    digest = hashlib.sha256()
-    with path.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
