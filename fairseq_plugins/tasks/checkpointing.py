@@ -1,0 +1,43 @@
+"""What our tasks add to fairseq's saving of checkpoints."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from fairseq.tasks import FairseqTask
+
+from fairseq_plugins.models.averaging import updates_of
+from fairseq_plugins.models.checkpoint import read_checkpoint
+from fairseq_plugins.tasks import workarounds
+from fairseq_plugins.text.files import replacing
+
+
+class CheckpointingTask(FairseqTask):
+    """Patience survives resuming, and --keep-best-checkpoints keeps as many as it says."""
+
+    def get_checkpoint_dict(self) -> dict[str, Any]:
+        return {type(self).__name__: workarounds.patience_state()}
+
+    def set_checkpoint_dict(self, state: dict[str, float]) -> None:
+        workarounds.restore_patience(state)
+
+    def post_save(self, cp_path: str, num_updates: int) -> None:
+        """fairseq passes over a checkpoint worse than all that it has kept, even with room left."""
+        saved = Path(cp_path)
+        if not saved.exists():  # It tied with the worst of a full set, or is written elsewhere.
+            return
+        checkpoint = read_checkpoint(saved)
+        options, score = checkpoint["cfg"]["checkpoint"], checkpoint["extra_state"]["val_loss"]
+        start = f"checkpoint.best_{options['best_checkpoint_metric']}_"
+        end = f"{options['checkpoint_suffix']}.pt"
+        pattern = rf"{re.escape(start)}[\d.]+{re.escape(end)}"
+        kept = [path for path in saved.parent.iterdir() if re.fullmatch(pattern, path.name)]
+        if score is None or len(kept) >= options["keep_best_checkpoints"]:
+            return
+        if all(updates_of(read_checkpoint(path)) != num_updates for path in kept):
+            # As in fairseq, a last digit tells equal scores apart.
+            names = (f"{start}{score:.3f}{digit}{end}" for digit in range(len(kept) + 1))
+            free = next(path for path in map(saved.with_name, names) if path not in kept)
+            with replacing(free) as draft:
+                shutil.copyfile(saved, draft)
