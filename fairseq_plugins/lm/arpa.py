@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from fairseq_plugins.lm.model import LOG_ZERO, NgramModel
+from fairseq_plugins.lm.settings import RIGHT_TO_LEFT
 from fairseq_plugins.lm.words import SYMBOLS, escape, split_words
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_lines
@@ -125,6 +126,8 @@ def read_arpa(path: str | Path, words: Iterable[str] | None = None) -> NgramMode
                 raise InputError(f"{path}, line {number}: bad ARPA entry ({error})") from None
         elif size := re.fullmatch(r"\s*ngram +\d+ *= *(\d+)\s*", line):
             declared.append(int(size[1]))
+        elif line == RIGHT_TO_LEFT:
+            raise InputError(f"{path}: a right-to-left model can only score whole sentences")
         elif fields != ["\\data\\"] and not line.startswith("#"):
             raise InputError(f"{path}, line {number}: not an ARPA language model")
     else:

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_CLASSES = 100
 MAX_CLASSES = 10_000  # Two square tables of counts: 800 MB.
 DEFAULT_SWEEPS = 30
+_SWEEPS_PER_REPORT = 5
 _TABLE_SIZE = 1 << 18
 _LEAST_GAIN = 1e-6  # Above rounding errors, so that ties move nothing.
 
@@ -87,7 +88,8 @@ def exchange(
         moved = _sweep(seen, class_of, frequency, repeats, sides, pairs, reserved, table)
         if not moved:
             break
-    logger.info("word classes: %d sweeps, the last of which moved %d words", sweep, moved)
+        if sweep % _SWEEPS_PER_REPORT == 0:
+            logger.info("word classes: sweep %d moved %s words", sweep, f"{moved:,}")
     return class_of
 
 

@@ -2,12 +2,15 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import kenlm
 
+from fairseq_plugins.lm.settings import RIGHT_TO_LEFT
 from fairseq_plugins.lm.words import escaped_line
 from fairseq_plugins.text.errors import InputError
 
@@ -17,6 +20,34 @@ class Perplexity(NamedTuple):
     perplexity_of_known: float  # Leaving out the predictions of unknown words.
     tokens: int  # With one end of sentence per line.
     unknown: int
+
+    @classmethod
+    def of(cls, predictions: Iterable[tuple[float, bool]]) -> "Perplexity":
+        """Given each token's log10 probability, and whether the token is unknown."""
+        log_probs, counts = [0.0, 0.0], [0, 0]
+        for log_prob, is_unknown in predictions:
+            log_probs[is_unknown] += log_prob
+            counts[is_unknown] += 1
+        if not (tokens := sum(counts)):
+            raise InputError("there is no text to measure perplexity on")
+        overall, of_known = -sum(log_probs) / tokens, -log_probs[0] / counts[0]
+        return cls(10**overall, 10**of_known, tokens, counts[1])
+
+
+def is_neural(model: str | Path) -> bool:
+    """Whether this is a folder or starts as a checkpoint does, and so is no n-gram model."""
+    return Path(model).is_dir() or _start_of(model).startswith(b"PK\x03\x04")
+
+
+def _start_of(path: str | Path) -> bytes:
+    """The first bytes, unpacked if they are gzipped. A pipe is left unread."""
+    if not Path(path).is_file():
+        return b""
+    with Path(path).open("rb") as stream:
+        start = stream.read(4096)
+    with suppress(zlib.error):
+        return zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start)
+    return start
 
 
 class LanguageModel:
@@ -32,27 +63,18 @@ class LanguageModel:
             raise InputError(
                 f"{path}: not a language model, or a damaged one ({' '.join(reason.split())[:200]})"
             ) from None
+        self.right_to_left = _start_of(path).startswith(RIGHT_TO_LEFT.encode())
 
     def log10_prob(self, words: Sequence[str]) -> float:
-        """Of a whole sentence, including its end."""
-        return self._model.score(escaped_line(words))
+        """Of a whole sentence, including its end. Words are in reading order, for any model."""
+        return self._model.score(self._line(words))
 
     def perplexity(self, sentences: Iterable[Sequence[str]]) -> Perplexity:
-        known_log_prob = unknown_log_prob = 0.0
-        tokens = unknown = 0
-        for words in sentences:
-            tokens += len(words) + 1
-            for log_prob, _, is_unknown in self._model.full_scores(escaped_line(words)):
-                if is_unknown:
-                    unknown += 1
-                    unknown_log_prob += log_prob
-                else:
-                    known_log_prob += log_prob
-        if not tokens:
-            raise InputError("there is no text to measure perplexity on")
-        return Perplexity(
-            10 ** (-(known_log_prob + unknown_log_prob) / tokens),
-            10 ** (-known_log_prob / (tokens - unknown)),
-            tokens,
-            unknown,
+        return Perplexity.of(
+            (log_prob, is_unknown)
+            for words in sentences
+            for log_prob, _, is_unknown in self._model.full_scores(self._line(words))
         )
+
+    def _line(self, words: Sequence[str]) -> str:
+        return escaped_line(words[::-1] if self.right_to_left else words)

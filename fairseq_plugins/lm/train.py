@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairseq_plugins.lm.settings import NO_TEXT, check_order, warn_of_fallback
-from fairseq_plugins.lm.words import escape_words_in
+from fairseq_plugins.lm.settings import NO_TEXT, RIGHT_TO_LEFT, check_order, warn_of_fallback
+from fairseq_plugins.lm.words import escape_words_in, split_words
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing, write_lines
 
@@ -20,9 +20,17 @@ LMPLZ_MEMORY = "1G"  # For sorting; the rest goes to disk.
 _INFINITE_BACKOFF = re.compile(rb"(\t[^\t\n]+\t)-inf(?=\n)")
 
 
-def train(lines: Iterable[str], out: str | Path, order: int = 3, use_lmplz: bool = True) -> None:
+def train(
+    lines: Iterable[str],
+    out: str | Path,
+    order: int = 3,
+    use_lmplz: bool = True,
+    right_to_left: bool = False,
+) -> None:
     """Write the model of lines of words, gzipped if named `.gz`. lmplz is used if on PATH."""
     check_order(order)
+    if right_to_left:
+        lines = (" ".join(reversed(split_words(line))) for line in lines)
     lines = map(escape_words_in, lines)
     if use_lmplz and (lmplz := shutil.which("lmplz")):
         logger.info("estimating with %s", lmplz)
@@ -36,6 +44,8 @@ def train(lines: Iterable[str], out: str | Path, order: int = 3, use_lmplz: bool
         replacing(out) as draft,
         gzip.open(draft, "wb", 1) if draft.suffix == ".gz" else draft.open("wb") as stream,
     ):
+        if right_to_left:
+            stream.write(f"{RIGHT_TO_LEFT}\n".encode())
         stream.writelines(blocks)
 
 

@@ -5,6 +5,8 @@ import os
 import kenlm
 import pytest
 
+from fairseq_plugins.lm.arpa import read_arpa
+from fairseq_plugins.lm.query import LanguageModel
 from fairseq_plugins.lm.train import train
 from fairseq_plugins.text.errors import InputError
 
@@ -56,3 +58,23 @@ def test_a_failure_of_lmplz_is_reported_and_spares_the_old_model(install_lmplz, 
     with pytest.raises(InputError, match="status 3: disk full"):
         train(["a"], tmp_path / "lm.arpa")
     assert (tmp_path / "lm.arpa").read_text() == "old"
+
+
+@pytest.mark.parametrize("name", ["lm.arpa", "lm.arpa.gz"])
+def test_a_right_to_left_model_scores_text_in_reading_order(corpus, tmp_path, name):
+    sentences, backward, plain = corpus(100), tmp_path / name, tmp_path / "plain.arpa"
+    train(map(" ".join, sentences), backward, use_lmplz=False, right_to_left=True)
+    train((" ".join(words[::-1]) for words in sentences), plain, use_lmplz=False)
+    model, oracle = LanguageModel(backward), LanguageModel(plain)
+    assert model.right_to_left and not oracle.right_to_left
+    new = corpus(20, seed=1)
+    assert list(map(model.log10_prob, new)) == [oracle.log10_prob(words[::-1]) for words in new]
+    assert model.perplexity(new) == oracle.perplexity(words[::-1] for words in new)
+    with pytest.raises(InputError, match="right-to-left"):
+        read_arpa(backward)
+
+
+def test_classes_are_printed_as_mkcls_prints_them(morphmt):
+    text = "pes spí\nlev spí\npes jí\nlev jí\npes spí\n"
+    printed = morphmt("lm", "classes", "--classes", 2, stdin=text).stdout
+    assert printed == "pes\t1\nlev\t1\nspí\t2\njí\t2\n"

@@ -1,0 +1,116 @@
+"""An LSTM language model with a class-factored softmax, after rwthlm."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel, register_model
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from fairseq_plugins.models.checkpoint import find_checkpoint, read_checkpoint
+from fairseq_plugins.models.config import Switch, check_options, option, register_architectures
+from fairseq_plugins.models.direction import set_direction
+from fairseq_plugins.models.dropout import SequenceDropout
+from fairseq_plugins.models.embedding import make_embedding
+from fairseq_plugins.models.language_model_codec import LanguageCodec
+from fairseq_plugins.models.language_model_output import ClassSoftmax
+from fairseq_plugins.models.vocabulary import EOS, PAD
+from fairseq_plugins.text.errors import InputError
+
+
+@dataclass
+class ClassLanguageModelConfig(FairseqDataclass):
+    embed_dim: int = option(200, "size of the embeddings", minimum=1)
+    hidden_dim: int = option(200, "size of the LSTM's state", minimum=1)
+    tie_output: Switch = option("off", "predict words with their embeddings; needs equal sizes")
+    affix_length: int = option(0, "let tokens share vectors by their first N and last 3 letters")
+    dropout: float = option(0.0, "dropout on the embeddings and on the LSTM's output")
+
+
+ARCHITECTURES: dict[str, dict[str, Any]] = {
+    "class_lm_tiny": {"embed_dim": 48, "hidden_dim": 48, "tie_output": "on"},
+    "class_lm_small": {"tie_output": "on", "affix_length": 8, "dropout": 0.15},
+    "abumatran_lm": {},
+}
+
+
+@register_model("class_lm", dataclass=ClassLanguageModelConfig)
+class ClassLanguageModel(BaseFairseqModel):
+    """A sentence starts from an empty state and the end symbol."""
+
+    def __init__(self, cfg: ClassLanguageModelConfig, codec: LanguageCodec):
+        super().__init__()
+        check_options(cfg, ClassLanguageModelConfig)
+        tied = str(cfg.tie_output) == "on"
+        if tied and cfg.embed_dim != cfg.hidden_dim:
+            raise InputError("--embed-dim and --hidden-dim differ, so add --tie-output off")
+        self.codec = codec
+        self.embed_tokens = make_embedding(codec.dictionary, cfg)
+        self.dropout = SequenceDropout(cfg.dropout)
+        self.lstm = nn.LSTM(cfg.embed_dim, cfg.hidden_dim, batch_first=True)
+        self.softmax = ClassSoftmax(cfg.hidden_dim, codec.class_sizes, first=EOS)
+        self.output_tokens = (
+            self.embed_tokens if tied else make_embedding(codec.dictionary, cfg, cfg.hidden_dim)
+        )
+        # Resuming and fine-tuning load nothing but weights, so this has to travel with them.
+        self.fingerprint = nn.Buffer(torch.tensor(list(codec.fingerprint)))
+        self.register_load_state_dict_pre_hook(_check_fingerprint)
+
+    @classmethod
+    def build_model(cls, cfg: ClassLanguageModelConfig, task: Any) -> "ClassLanguageModel":
+        if not isinstance(getattr(task, "codec", None), LanguageCodec):
+            raise InputError("this architecture is a language model; see `morphmt lm train-neural`")
+        return cls(cfg, task.codec)
+
+    def forward(self, prev_output_tokens: Tensor, targets: Tensor) -> Tensor:
+        """The log-probabilities of the targets that are not padding, sentence after sentence."""
+        real = (targets.flatten() != PAD).nonzero().squeeze(1)
+        with parametrize.cached():  # Tied embeddings are then put together only once.
+            states, _ = self.lstm(self.dropout(self.embed_tokens(prev_output_tokens)))
+            features = self.dropout(states).flatten(0, 1).index_select(0, real)
+            return self.predict(features, targets.flatten()[real])
+
+    def predict(self, features: Tensor, tokens: Tensor) -> Tensor:
+        return self.softmax(features, self.output_tokens.weight, tokens)
+
+    def step(self, tokens: Tensor, states: Tensor | None) -> Tensor:
+        """Read one token in each row. States are [2, rows, size]: the features, and the cells."""
+        before = None if states is None else states.split(1)
+        return torch.cat(self.lstm(self.embed_tokens(tokens)[:, None], before)[1])
+
+
+def _check_fingerprint(model: Any, weights: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
+    found = weights.get(f"{prefix}fingerprint")
+    if found is not None and found.tolist() != model.fingerprint.tolist():
+        raise InputError(
+            "the text and the checkpoint have different vocabularies or classes; "
+            "to go on from an existing language model, give it as --like"
+        )
+
+
+def load_language_model(model: str | Path) -> ClassLanguageModel:
+    """From a checkpoint or its folder, for scoring."""
+    path = find_checkpoint(model)
+    checkpoint = read_checkpoint(path)
+    if "language_codec" not in checkpoint["task_state"]:
+        raise InputError(f"{path}: not a language model; a translation model has `likelihood`")
+    codec = LanguageCodec.read(checkpoint["task_state"]["language_codec"], path)
+    stored = checkpoint["cfg"]["model"]
+    stored = stored if isinstance(stored, dict) else vars(stored)
+    names = ClassLanguageModelConfig.__dataclass_fields__
+    network = ClassLanguageModel(
+        ClassLanguageModelConfig(**{name: stored[name] for name in names if name in stored}), codec
+    )
+    set_direction(network)
+    network.load_state_dict(checkpoint["model"])
+    for embedding in (network.embed_tokens, network.output_tokens):
+        if parametrize.is_parametrized(embedding):  # Affix vectors are added once and for all.
+            parametrize.remove_parametrizations(embedding, "weight")
+    return network.eval().requires_grad_(False)
+
+
+register_architectures("class_lm", ARCHITECTURES)

@@ -1,0 +1,193 @@
+"""From raw monolingual text to a language model's training data, and reading that data."""
+
+import json
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset, data_utils, indexed_dataset
+
+from fairseq_plugins.lm.classes import check_classes, exchange
+from fairseq_plugins.models.language_model import load_language_model
+from fairseq_plugins.models.language_model_codec import LanguageCodec
+from fairseq_plugins.models.vocabulary import EOS, PAD, UNK, make_dictionary
+from fairseq_plugins.tasks.codec_learning import TextOptions
+from fairseq_plugins.text.digests import hash_content, hash_data
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import replacing
+from fairseq_plugins.text.lines import STDIN, display_name, read_lines
+from fairseq_plugins.text.pipeline import PipelineConfig, learn_pipeline, sample_lines
+from fairseq_plugins.text.tokenizers import DEFAULT_STYLE
+
+logger = logging.getLogger(__name__)
+
+CODEC_FILE = "language_codec.json"
+MAX_LENGTH = 1000
+_MIN_COUNT = 2  # Words that occur once stand in for the unknown words of new text.
+_OWN_FILES = {CODEC_FILE, "train.bin", "train.idx", "valid.bin", "valid.idx"}
+
+Files = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class LanguageOptions:
+    style: str = DEFAULT_STYLE
+    segmentation: str = "bpe"
+    vocabulary_size: int | None = None  # None: as for translation
+    classes: int | None = None  # None: four times the square root of the vocabulary's size
+    morphs: str | None = None  # a file of Omorfi's output
+
+
+def prepare_text(
+    train: Files,
+    valid: str | Path | None,
+    lang: str,
+    out: str | Path,
+    like: str | Path | None = None,
+    **text_options: Any,
+) -> None:
+    """Binarise text, with a codec that is learnt from `train` or taken from the model `like`.
+
+    `text_options` are the fields of `LanguageOptions`. Blank and over-long lines are dropped and
+    counted. If `out` was made from the same files and options, it is left as it is.
+    """
+    if like and text_options:
+        raise InputError("--like takes all text options from the model; give no others")
+    out, options = Path(out), LanguageOptions(**text_options)
+    splits = {"train": train} | ({"valid": [valid]} if valid else {})
+    for path in chain(*splits.values()):
+        if path == STDIN or Path(path).exists() and not Path(path).is_file():
+            raise InputError(f"{display_name(path)}: the text is read several times; give a file")
+    if out.exists() and (foreign := {entry.name for entry in out.iterdir()} - _OWN_FILES):
+        raise InputError(f"{out} would be replaced, but it holds {min(foreign)}; choose a new one")
+    codec = load_language_model(like).codec if like else None
+    if codec and codec.pipeline.lang != lang:
+        raise InputError(f"{like} is a model of {codec.pipeline.lang}, not of {lang}")
+    contents = {split: list(map(hash_content, paths)) for split, paths in splits.items()}
+    settings = asdict(options) | {"morphs": options.morphs and hash_content(options.morphs)}
+    origin = hash_data([contents, lang, codec.to_state() if codec else settings])
+    if (out / CODEC_FILE).exists() and _read_state(out).get("origin") == origin:
+        logger.info("%s is up to date", out)
+        return
+
+    # Reading everything once finds faults before the slow steps start.
+    sizes = {split: sum(1 for _ in _sentences(paths)) for split, paths in splits.items()}
+    for split, paths in splits.items():
+        if not sizes[split]:
+            raise InputError(f"{paths[0]}: there is no text in this file")
+    codec = codec or _learn(train, lang, sizes["train"], options)
+    with replacing(out) as draft:
+        draft.mkdir()
+        state = json.dumps(codec.to_state() | {"origin": origin}, ensure_ascii=False)
+        (draft / CODEC_FILE).write_text(state, encoding="utf-8")
+        for split, paths in splits.items():
+            _binarise(paths, codec, draft / split)
+
+
+def _sentences(paths: Files) -> Iterator[str]:
+    return filter(str.strip, chain.from_iterable(map(read_lines, paths)))
+
+
+def _learn(train: Files, lang: str, lines: int, options: LanguageOptions) -> LanguageCodec:
+    """The pipeline, the vocabulary and the classes all come from one sample of the lines."""
+    size, _ = TextOptions(options.style, options.segmentation, options.vocabulary_size).sizes(lines)
+    config = PipelineConfig(options.style, options.segmentation, size, morphs=options.morphs)
+    if options.classes is not None:
+        check_classes(options.classes)
+    sample = sample_lines(_sentences(train))
+    pipeline = learn_pipeline(config, lang, sample)
+    # Joined, since lists of pieces would take ten times the memory.
+    encoded = ["\n".join(pipeline.encode(line)) for line in sample]
+    symbols = pipeline.segmenter.pieces
+    if symbols is None:
+        counts = Counter(chain.from_iterable(line.split("\n") for line in encoded if line))
+        symbols = [word for word, count in counts.most_common(size) if count >= _MIN_COUNT]
+
+    ids = {symbol: number for number, symbol in enumerate(symbols, 2)}  # After the end and unknown.
+    sentences = ([*(ids.get(piece, 1) for piece in line.split("\n")), 0] for line in encoded)
+    text = np.fromiter(chain.from_iterable(sentences), np.int32)
+    classes = options.classes or min(max(round(4 * math.sqrt(len(symbols))), 1), 1000)
+    class_of = exchange(text, 2 + len(symbols), classes, reserved=2)
+    ordered = [symbols[index] for index in np.argsort(class_of[2:], kind="stable")]
+    logger.info("vocabulary: %s in %d classes", f"{len(symbols):,}", class_of.max() - 1)
+    return LanguageCodec(pipeline, make_dictionary(ordered), np.bincount(class_of).tolist())
+
+
+def _binarise(paths: Files, codec: LanguageCodec, prefix: Path) -> None:
+    builder = indexed_dataset.make_builder(f"{prefix}.bin", "mmap", len(codec.dictionary))
+    kept = blank = too_long = tokens = unknown = 0
+    for line in chain.from_iterable(map(read_lines, paths)):
+        *sentence, _ = codec.encode(line)
+        blank += not sentence
+        too_long += len(sentence) > MAX_LENGTH
+        if 0 < len(sentence) <= MAX_LENGTH:
+            builder.add_item(torch.IntTensor([*sentence, EOS]))
+            kept, tokens, unknown = kept + 1, tokens + len(sentence), unknown + sentence.count(UNK)
+    builder.finalize(f"{prefix}.idx")
+    dropped = f"dropped {blank:,} blank and {too_long:,} over {MAX_LENGTH:,} tokens"
+    if not kept:
+        raise InputError(f"{paths[0]}: no line is left: {dropped}")
+    sizes = f"{tokens:,} tokens, {unknown / tokens:.2%} unknown"
+    logger.info("%s: kept %s lines, %s; %s", prefix.name, f"{kept:,}", dropped, sizes)
+
+
+def _read_state(folder: Path) -> dict[str, Any]:
+    path = folder / CODEC_FILE
+    if not path.is_file():
+        raise InputError(f"{folder}: not a folder that `morphmt lm prepare` wrote")
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise InputError(f"{path}: damaged; remove the folder and prepare it again") from None
+
+
+def read_codec(folder: Path) -> LanguageCodec:
+    return LanguageCodec.read(_read_state(folder), folder / CODEC_FILE)
+
+
+class SentenceDataset(FairseqDataset):
+    """Sentences padded on the right, in batches that are drawn anew each epoch."""
+
+    can_reuse_epoch_itr_across_epochs = False
+
+    def __init__(self, folder: Path, split: str):
+        self.sentences = data_utils.load_indexed_dataset(str(folder / split))
+        if self.sentences is None:
+            raise InputError(f"{folder}: no {split} set was prepared")
+        self.sizes = self.sentences.sizes
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __getitem__(self, index: int) -> torch.Tensor:
+        return self.sentences[index]
+
+    def size(self, index: int) -> int:
+        return self.sizes[index]
+
+    num_tokens = num_tokens_vec = size
+
+    def ordered_indices(self) -> np.ndarray:
+        shuffled = np.random.permutation(len(self))
+        return shuffled[np.argsort(self.sizes[shuffled], kind="stable")]
+
+    def batch_by_size(self, indices: np.ndarray, **limits: Any) -> list[np.ndarray]:
+        # With another multiple, fairseq drops a last batch of the wrong size.
+        return super().batch_by_size(indices, **limits | {"required_batch_size_multiple": 1})
+
+    def collater(self, samples: list[torch.Tensor]) -> dict[str, Any]:
+        if not samples:
+            return {}
+        previous = data_utils.collate_tokens(samples, PAD, EOS, move_eos_to_beginning=True)
+        return {
+            "net_input": {"prev_output_tokens": previous},
+            "target": data_utils.collate_tokens(samples, PAD),
+            "ntokens": sum(map(len, samples)),
+        }
