@@ -1,5 +1,6 @@
 """Three ways to find the morphs of a word: Voikko, Morfessor, and a file of Omorfi's output."""
 
+import logging
 import math
 import random
 import re
@@ -16,6 +17,8 @@ import regex
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.finnish import finnish_boundaries
 from fairseq_plugins.text.lines import read_lines
+
+logger = logging.getLogger(__name__)
 
 MAX_WORD_LENGTH = 100  # Longer tokens are no words, and stay whole.
 MAX_MORPH_LENGTH = 30
@@ -87,6 +90,7 @@ class MorfessorCutter(Cutter):
         if not counts:
             raise InputError("there is no text to learn morphs from")
         words = sorted(word for word, _ in counts.most_common(MAX_MORFESSOR_WORDS))
+        logger.info("training Morfessor on %s distinct words", f"{len(words):,}")
         model = morfessor.BaselineModel()
         model.load_data((1, word) for word in words)
         morfessor.utils.show_progress_bar = False

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,3 +50,21 @@ def check_outputs(inputs: Sequence[str | Path], outputs: Iterable[str | Path | N
         if path in written and not path.is_char_device():
             raise InputError(f"{name} is named as two outputs")
         written.add(path)
+
+
+def find_file(plain: Path) -> Path:
+    """The file, or its gzipped form if that is what exists."""
+    packed = plain.with_name(f"{plain.name}.gz")
+    if plain.exists() and packed.exists():
+        raise InputError(f"both {plain} and {packed} exist; keep one of them")
+    return packed if packed.exists() else plain
+
+
+def check_replaceable(out: Path, own: Collection[str]) -> None:
+    """Refuse to replace a file, or a folder that holds any name but those in `own`."""
+    if not out.exists():
+        return
+    if not out.is_dir():
+        raise InputError(f"{out} is a file; name a folder to write")
+    if foreign := sorted(entry.name for entry in out.iterdir() if entry.name not in own):
+        raise InputError(f"{out} would be replaced, but it holds {foreign[0]}; choose a new folder")

@@ -1,6 +1,7 @@
 import pytest
 
-from fairseq_plugins.text.files import replacing, write_lines
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import check_replaceable, find_file, replacing, write_lines
 
 
 def test_lines_are_written_as_utf8_into_a_new_folder(tmp_path):
@@ -32,3 +33,20 @@ def test_writing_goes_through_a_link(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "target")
     write_lines(tmp_path / "link", ["text"])
     assert (tmp_path / "target").read_text() == "text\n"
+
+
+def test_a_gzipped_file_stands_in_unless_both_exist(tmp_path):
+    (tmp_path / "train.gz").touch()
+    assert find_file(tmp_path / "train") == tmp_path / "train.gz"
+    (tmp_path / "train").touch()
+    with pytest.raises(InputError, match="keep one"):
+        find_file(tmp_path / "train")
+
+
+def test_only_a_folder_of_our_own_files_is_replaceable(tmp_path):
+    (tmp_path / "notes").touch()
+    check_replaceable(tmp_path, ["notes"])
+    with pytest.raises(InputError, match="holds notes"):
+        check_replaceable(tmp_path, ["model"])
+    with pytest.raises(InputError, match="is a file"):
+        check_replaceable(tmp_path / "notes", [])
