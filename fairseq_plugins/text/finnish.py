@@ -77,6 +77,7 @@ _PASSIVE_FORMS = {
 }
 # Derivations that are no longer felt as such stay on their stems.
 _FUSED_SUFFIXES = frozenset(["inen", "o", "ö", "to", "tö", "s"])
+_WITHIN_PUNCTUATION = re.compile(r"[\w-].*[\w-]")
 _GUESSED_ENDING = "(?<=V)(ssA|stA|llA|ltA|lle|ksi)|(?<=i)(n)|(?<=:)([a-zäö]+)"
 
 
@@ -167,7 +168,10 @@ def _endings(part: Part) -> Iterator[str]:
 
 
 def _guess(word: str) -> list[int]:
-    """For a word that Voikko lacks: what follows a hyphen, or an ending that is seldom wrong."""
+    """For a token that Voikko lacks: the words inside it, or an ending that is seldom wrong."""
+    core = _WITHIN_PUNCTUATION.search(word)
+    if core and core[0] != word and (inner := finnish_boundaries(core[0])):
+        return sorted({*core.span(), *(core.start() + cut for cut in inner)} - {0, len(word)})
     head, hyphen, tail = word.rpartition("-")
     if hyphen and head and tail:
         after = len(head) + 1

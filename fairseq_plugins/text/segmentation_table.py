@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fairseq_plugins.text.cutters import Cutter
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import check_outputs
 from fairseq_plugins.text.lines import display_name, read_lines
 from fairseq_plugins.text.morphs import MorphSegmenter
 from fairseq_plugins.text.pipeline import Pipeline, learn_casing
@@ -55,6 +56,9 @@ def compare_schemes(
     A scheme is a method, with pieces or joins after a colon: `bpe:8000`, `morph+bpe:1000`.
     """
     parsed = [_parse(scheme) for scheme in schemes]
+    if not parsed:
+        raise InputError("name at least one scheme")
+    check_outputs([train, *filter(None, (test, morphs))], ())
     check_morph_options([method for method, _ in parsed], None, morphs)
     check_size("vocabulary size", top)
     pipeline = Pipeline(lang, style)

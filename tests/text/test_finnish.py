@@ -17,7 +17,7 @@ WORDS = """
     teke|e saa on ole|t|ko on|han sano|tt|i|in sano|tta|isi|in men|kää|mme syö|de|ssä|än
     kirjoite|tta|va|ksi opetta|ja|lle turva|llis|uus Bostoni|ssa Manchesteri|ssa EU:|n 15:|ssä
     linja|-|auto|ssa 1990|-|luvu|lla TALO|SSA Zorblaxi|lle Zorblax|-|talo|ssa 2010 [Ln]
-    pa\u0308iva\u0308|lla\u0308
+    ”|Talo|ssa|,” esim. pa\u0308iva\u0308|lla\u0308
 """.split()  # noqa: SIM905
 
 
