@@ -54,6 +54,13 @@ def _decode(raw: bytes, name: str, number: int) -> str:
     return line.rstrip("\r\n").replace("\r", " ")
 
 
+def check_rereadable(*paths: str | Path) -> None:
+    """Refuse standard input and pipes, which a second reading would find empty."""
+    for path in paths:
+        if path == STDIN or (Path(path).exists() and not Path(path).is_file()):
+            raise InputError(f"{display_name(path)} is read several times, so give a file")
+
+
 def stdin_has_more() -> bool:
     """Whether standard input can be read without waiting for whoever writes it."""
     return bool(select.select([sys.stdin], [], [], 0)[0])

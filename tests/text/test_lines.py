@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.lines import MAX_LINE_BYTES, read_lines, read_parallel
+from fairseq_plugins.text.lines import MAX_LINE_BYTES, check_rereadable, read_lines, read_parallel
 
 LINES = ["Příliš žluťoučký kůň", "", "úpěl"]
 TEXT = "".join(f"{line}\n" for line in LINES)
@@ -61,3 +61,10 @@ def test_an_endless_line_is_refused(tmp_path):
 def test_unequal_files_are_refused_with_both_counts(tmp_path):
     with pytest.raises(InputError, match="a has 2, .*b has 5"):
         list(read_parallel(saved(tmp_path, "a", b"x\n" * 2), saved(tmp_path, "b", b"x\n" * 5)))
+
+
+@pytest.mark.parametrize("stream", ["-", "/dev/null"])
+def test_only_a_file_can_be_read_several_times(stream):
+    check_rereadable(__file__)
+    with pytest.raises(InputError, match="give a file"):
+        check_rereadable(__file__, stream)
