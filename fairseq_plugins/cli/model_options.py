@@ -11,7 +11,15 @@ if TYPE_CHECKING:
     from fairseq_plugins.generators.translator import Translator
 
 MODEL_OPTIONS = ("batch_size", "precision", "device", "ensemble_mean")
+FORMS_HELP = "more inflected forms: CoNLL-U, a UniMorph table or a MorphoDiTa dictionary"
 _UNK_OPTIONS = ("unk_method", "unk_dictionary")
+_PHRASE_BASED_OPTIONS = ("pop_limit", "distortion_limit", "table_limit", "threads", "weights")
+_NEURAL_OPTIONS = (
+    *MODEL_OPTIONS,
+    *_UNK_OPTIONS,
+    *("attention", "analyses", "length_penalty", "min_length", "max_length_ratio"),
+    *("rescorer", "rescorer_weight", "inflections", "forms", "chooser"),
+)
 
 
 def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -38,6 +46,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
+    from fairseq_plugins.cli.smt import add_decoder_options
+
     add = parser.add_argument
     add("--beam", type=int, metavar="N", help="beam size (5)")
     add("--length-penalty", type=float, metavar="A", help="rank by log-probability / length^A (1)")
@@ -55,6 +65,9 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     add("--rescorer", action="append", metavar="MODEL", help="rescores a beam of 30; may repeat")
     add("--rescorer-weight", type=float, metavar="W", help="of all rescorers, from 0 to 1 (0.5)")
     add("--inflections", type=int, metavar="K", help="of each factored translation (10 to rescore)")
+    add("--forms", nargs="+", metavar="FILE", help=FORMS_HELP)
+    add("--chooser", metavar="FILE", help="choose forms by this neural model, not by frequency")
+    add_decoder_options(parser)
 
 
 def add_analyses_option(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +90,17 @@ def with_analyses(lines: Iterator[str], args: argparse.Namespace, system: Any) -
 
 def load_system(args: argparse.Namespace) -> Any:
     """A neural or a phrase-based system: both have `languages`, `translate` and `search`."""
-    return load_translator(args)
+    from fairseq_plugins.cli.smt import search_options
+    from fairseq_plugins.smt.system import PhraseBasedSystem, is_phrase_based
+
+    if not any(map(is_phrase_based, args.models)):
+        refuse_given(args, _PHRASE_BASED_OPTIONS, "is for a phrase-based model")
+        return load_translator(args)
+    if len(args.models) > 1:
+        raise InputError("a phrase-based model joins no ensemble; see `morphmt combine`")
+    refuse_given(args, _NEURAL_OPTIONS, "is for a neural model")
+    options = given(args, ("weights", "max_source_length"))
+    return PhraseBasedSystem(args.models[0], search_options(args), **options)
 
 
 def load_translator(args: argparse.Namespace) -> "Translator":
@@ -88,7 +111,7 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     from fairseq_plugins.generators.unknown_words import UnknownWords
 
     search = given(args, (option.name for option in fields(SearchConfig)))
-    options = given(args, (*MODEL_OPTIONS, "max_source_length"))
+    options = given(args, (*MODEL_OPTIONS, "max_source_length", "forms", "chooser"))
     replacing = {n.removeprefix("unk_"): v for n, v in given(args, _UNK_OPTIONS).items()}
     if "dictionary" in replacing:
         replacing["dictionary"] = read_dictionary(args.unk_dictionary)

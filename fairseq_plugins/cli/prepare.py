@@ -1,7 +1,7 @@
 import argparse
 from dataclasses import fields
 
-from fairseq_plugins.cli.model_options import given
+from fairseq_plugins.cli.model_options import FORMS_HELP, given
 from fairseq_plugins.text.pipeline import SEGMENTATIONS
 from fairseq_plugins.text.tokenizers import DEFAULT_STYLE, STYLES
 
@@ -22,6 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target-segmentation", choices=SEGMENTATIONS, help="if it differs from the source's")
     add("--target-vocabulary-size", type=int, metavar="N", help="if it differs from the source's")
     add("--morphs", metavar="FILE", help="Omorfi's segmentation of the target's words")
+    add("--joins", type=int, metavar="N", help="most joins of BPE over morphs")
+    add(
+        "--no-spell-rare",
+        dest="spell_rare",
+        action="store_false",
+        default=None,
+        help="leave rare morphs unknown, instead of spelling them in shorter pieces",
+    )
     add = parser.add_argument_group(
         "analyses, without --like",
         "They come from files such as train.en.conllu or train.en.factors, or else from a tagger.",
@@ -36,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--source-tagger", metavar="UDPIPE", help="kept in the model, to analyse raw text")
     add("--factored", action="store_true", default=None, help="target as lemmas and tags")
     add("--target-tagger", metavar="UDPIPE", help="for --factored")
+    add("--forms", nargs="+", metavar="FILE", help=FORMS_HELP)
     parser.set_defaults(run=run)
 
 

@@ -14,6 +14,7 @@ from fairseq_plugins.generators.steppers import MEANS, Ensemble
 from fairseq_plugins.models.codec import Sentence
 from fairseq_plugins.models.vocabulary import EOS, PAD
 
+_SCORED_AT_ONCE = 256  # about as many rows as a batch of search has
 _DEFAULTS = GenerationConfig()
 _STOCK_SEARCH_OPTIONS = (
     "constraints",
@@ -82,7 +83,9 @@ class FairseqGenerator:
         sources = [[sentence] * members for sentence in sentences_of(sample["net_input"])]
         if self.score_reference:
             targets = [[target] for target in unpadded(sample["target"])]
-            lists = score_all(self.ensemble, sources, targets, self.config.attention)
+            lists = score_all(
+                self.ensemble, sources, targets, self.config.attention, _SCORED_AT_ONCE
+            )
         else:
             lists = search_all(self.ensemble, sources, self.config)
         return [[self._hypothesis(path) for path in paths] for paths in lists]

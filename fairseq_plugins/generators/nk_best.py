@@ -44,9 +44,8 @@ class NkBestTranslator(Translator):
         if inflections is not None and not 1 <= inflections <= MAX_INFLECTIONS:
             raise InputError(f"the number of inflections must be from 1 to {MAX_INFLECTIONS:,}")
         super().__init__(models, config or SearchConfig(beam=DEFAULT_BEAM), **options)
-        factored = self.codecs[0].target_factors is not None
-        if inflections and not factored:
-            raise InputError("only a factored model has inflections; see `prepare --factored`")
+        factored = inflections or self.codecs[0].target_factors
+        self.inflector = self.factored_pipeline() if factored else None
         self.inflections = inflections or (DEFAULT_INFLECTIONS if factored else 1)
         self.weight = rescorer_weight
         self.rescorers: dict[str, Translator] = {}
@@ -95,10 +94,9 @@ class NkBestTranslator(Translator):
         return [_best_first(head + tail)[:size] for head, tail in zip(heads, tails, strict=True)]
 
     def _inflected(self, line: str, entry: Translation) -> list[Translation]:
-        if self.inflections == 1:
+        if self.inflector is None:
             return [self._with(entry, {})]
-        pipeline: Any = self.target.pipeline
-        texts = pipeline.inflections(entry.parts[0].target, line, self.inflections)
+        texts = self.inflector.inflections(entry.parts[0].target, line, self.inflections)
         # Relative to the best inflection, which so keeps the score that it has in plain search.
         return [self._with(entry, {"inflection": p - texts[0][1]}, text) for text, p in texts]
 

@@ -1,14 +1,13 @@
 """Adding a model's opinion to n-best lists. Each model reads the raw text in its own way."""
 
 import math
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from fairseq_plugins.lm.query import LanguageModel
+from fairseq_plugins.lm.query import LanguageModel, is_neural
 from fairseq_plugins.lm.words import split_words
 from fairseq_plugins.reranking.features import check_feature_name
 from fairseq_plugins.reranking.nbest import Hypothesis
@@ -47,7 +46,7 @@ def rescore(
 
 def kind_of(model: str | Path) -> str:
     """`translation`, or the kind of language model: `neural` or `n-gram`."""
-    if not (Path(model).is_dir() or Path(model).suffix == ".pt" or zipfile.is_zipfile(model)):
+    if not is_neural(model):
         return "n-gram"
     # Each kind's modules are imported late, so that an n-gram model need not wait for fairseq.
     from fairseq_plugins.models.checkpoint import is_language_model

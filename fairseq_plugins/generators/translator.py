@@ -21,6 +21,9 @@ from fairseq_plugins.generators.translations import TranslatedPart, Translation
 from fairseq_plugins.generators.unknown_words import UnknownWords
 from fairseq_plugins.models.checkpoint import load_model
 from fairseq_plugins.morphology.analysed_lines import AnalysedLine
+from fairseq_plugins.morphology.chooser import Chooser
+from fairseq_plugins.morphology.factored import FactoredPipeline
+from fairseq_plugins.morphology.form_sources import add_forms
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.splitting import split_sentences
 
@@ -52,6 +55,8 @@ class Translator:
         max_source_length: int = DEFAULT_MAX_SOURCE_LENGTH,
         ensemble_mean: str = MEANS[0],
         unknown_words: UnknownWords | None = None,
+        forms: Sequence[str | Path] = (),
+        chooser: str | Path | None = None,
     ):
         if min(batch_size, max_source_length) < 1:
             raise InputError("the batch size and the source length limit must be at least 1")
@@ -66,12 +71,19 @@ class Translator:
                     f"{member.path} has another target vocabulary than {members[0].path}, so they "
                     "cannot form an ensemble; prepare with --like, or combine their outputs"
                 )
+        if forms or chooser:
+            _equip(self.factored_pipeline(), forms, chooser)
         networks = [member.model.to(choose_device(device)) for member in members]
         self.ensemble = Ensemble(networks, precision, ensemble_mean)
         self.config, self.batch_size = config or SearchConfig(), batch_size
         self.list_size = self.config.nbest
         self.unknown_words = unknown_words or UnknownWords()
         self.max_source_length = min(max_source_length, self.ensemble.max_source_length - 1)
+
+    def factored_pipeline(self) -> FactoredPipeline:
+        if not isinstance(self.target.pipeline, FactoredPipeline):
+            raise InputError("only a factored model inflects words; see `prepare --factored`")
+        return self.target.pipeline
 
     def translate(self, lines: Iterable[str], more_waiting: MoreWaiting = None) -> Iterator[str]:
         return (best[0].text for best in self.search(lines, more_waiting))
@@ -190,6 +202,15 @@ class Translator:
         pairs = product(heads, tails)
         best = heapq.nlargest(self.list_size, pairs, key=lambda pair: self.rank(*sums(*pair)))
         return list(starmap(joined, best))
+
+
+def _equip(
+    pipeline: FactoredPipeline, forms: Sequence[str | Path], chooser: str | Path | None
+) -> None:
+    for path in forms:
+        add_forms(pipeline, path)
+    if chooser:
+        pipeline.chooser = Chooser.load(chooser)
 
 
 def translate(models: Models, lines: Iterable[str], **search_options: Any) -> list[str]:

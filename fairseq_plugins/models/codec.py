@@ -22,6 +22,7 @@ from fairseq_plugins.models.vocabulary import (
     make_dictionary,
     own_symbols,
 )
+from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.pipeline import Pipeline
 
@@ -79,9 +80,7 @@ class Side:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Side":
-        kind: Any = Pipeline
-        if "factored" in state["pipeline"]:
-            from fairseq_plugins.morphology.factored import FactoredPipeline as kind
+        kind = FactoredPipeline if "factored" in state["pipeline"] else Pipeline
         return cls(kind.from_state(state["pipeline"]), make_dictionary(state["symbols"]))
 
 
@@ -104,7 +103,7 @@ class Codec:
     @cached_property
     def target_factors(self) -> TargetFactors | None:
         pipeline = self.target.pipeline
-        if not hasattr(pipeline, "factors"):
+        if not isinstance(pipeline, FactoredPipeline):
             return None
         pairs = map(pipeline.factors, own_symbols(self.target_dictionary))
         streams = list(zip(*pairs, strict=True))

@@ -46,6 +46,9 @@ class TextFile:
     parse: bool = False
 
     def analysed(self) -> Iterator[AnalysedLine]:
+        return analysed_lines(read_lines(self.path), self.analyses_file())
+
+    def analyses_file(self) -> Path:
         if self.analyses is None:
             if self.tagger is None:
                 raise InputError(
@@ -57,7 +60,7 @@ class TextFile:
             lines = tqdm(read_lines(self.path), self.path.name, leave=False, disable=None)
             self.analyses = self.scratch / f"{self.path.name}{CONLLU_SUFFIX}"
             write_lines(self.analyses, tag_lines(self.tagger, lines, self.lang, self.parse))
-        return analysed_lines(read_lines(self.path), self.analyses)
+        return self.analyses
 
 
 def _with_factors(lines: Iterable[str], path: str | Path) -> Iterator[tuple[str, Sentence]]:

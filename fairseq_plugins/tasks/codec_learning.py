@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,9 @@ from fairseq_plugins.models.annotations import (
 from fairseq_plugins.models.codec import Codec, Side
 from fairseq_plugins.models.vocabulary import OpenDictionary, make_dictionary
 from fairseq_plugins.morphology.analysed_lines import AnalysedLine, TextFile
+from fairseq_plugins.morphology.factored import FactoredPipeline
+from fairseq_plugins.morphology.factoring import learn_factored_pipeline
+from fairseq_plugins.morphology.form_sources import add_forms
 from fairseq_plugins.morphology.tagger import Tagger
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_lines
@@ -41,19 +44,20 @@ class TextOptions:
     target_segmentation: str | None = None  # None: as the source's
     target_vocabulary_size: int | None = None
     morphs: str | None = None  # Omorfi's output for the target
+    joins: int | None = None  # of BPE over morphs
+    spell_rare: bool = True
     parses: bool = False
     source_factors: Sequence[str] = ()
     source_tagger: str | Path | None = None
     factored: bool = False
     target_tagger: str | Path | None = None
+    forms: Sequence[str | Path] = ()  # more inflected forms for a factored target
 
     def __post_init__(self) -> None:
         if self.source_tagger and not self.analyses_source:
             raise InputError("--source-tagger is for --parses or --source-factors; add one")
-        if self.target_tagger and not self.factored:
-            raise InputError("--target-tagger is for --factored; add that")
-        if self.factored and (self.joint or self.target_segmentation or self.morphs):
-            raise InputError("--factored makes its own target pieces, from lemmas alone")
+        if (self.target_tagger or self.forms) and not self.factored:
+            raise InputError("--target-tagger and --forms are for --factored; add that")
 
     @property
     def analyses_source(self) -> bool:
@@ -79,7 +83,10 @@ class TextOptions:
         ]
 
 
-def learn_codec(source: TextFile, target: TextFile, pairs: int, options: TextOptions) -> Codec:
+def learn_codec(
+    source: TextFile, target: TextFile, pairs: int, options: TextOptions
+) -> tuple[Codec, Iterator[list[str]] | None]:
+    """Also returns the pieces of each target line, if learning has had to make them."""
     sizes = options.sizes(pairs)
     config = PipelineConfig(
         options.style,
@@ -89,35 +96,40 @@ def learn_codec(source: TextFile, target: TextFile, pairs: int, options: TextOpt
         options.target_segmentation,
         sizes[1],
         options.morphs,
+        options.joins,
+        options.spell_rare,
     )
-    pipelines = list(
-        learn_pipelines(
-            config,
-            source.lang,
-            target.lang,
-            lambda: read_lines(source.path),
-            lambda: read_lines(target.path),
-        )
-    )
+    readers = (lambda: read_lines(source.path), lambda: read_lines(target.path))
+    corpus = (config, source.lang, target.lang, *readers)
+    encoded = None
+    if options.factored:
+        analyses = target.tagger or target.analyses_file()
+        first, factored, encoded = learn_factored_pipeline(*corpus, analyses)
+        for path in options.forms:
+            add_forms(factored, path)
+        pipelines: Sequence[Pipeline] = (first, factored)
+    else:
+        pipelines = learn_pipelines(*corpus)
     sides = list(zip(pipelines, (source.path, target.path), strict=True))
-    groups = [sides] if options.joint else [[side] for side in sides]
+    groups = [sides] if options.joint and not options.factored else [[side] for side in sides]
     dictionaries = [_dictionary(group, size) for group, size in zip(groups, sizes, strict=False)]
     logger.info("vocabulary: %s", " and ".join(f"{len(d):,}" for d in dictionaries))
     annotations = None
     if options.analyses_source:
         annotations = _annotations(source.analysed(), pipelines[0], options, source.tagger)
-    return Codec(
-        Side(pipelines[0], dictionaries[0]), Side(pipelines[1], dictionaries[-1]), annotations
-    )
+    source_side, target_side = map(Side, pipelines, (dictionaries[0], dictionaries[-1]))
+    return Codec(source_side, target_side, annotations), encoded
 
 
 def _dictionary(texts: Sequence[tuple[Pipeline, Path]], size: int) -> OpenDictionary:
     symbols: list[str] = []
     counts: Counter[str] = Counter()
     for pipeline, path in texts:
-        # Also the pieces that the training text never needs whole, since new text may.
-        if pieces := pipeline.segmenter.pieces:
-            symbols += pieces
+        if isinstance(pipeline, FactoredPipeline):
+            symbols += pipeline.symbols
+        elif pipeline.segmenter.pieces:
+            # Also those that the training text never needs whole, since new text may.
+            symbols += pipeline.segmenter.pieces
         else:
             for line in read_lines(path):
                 counts.update(pipeline.encode(line))

@@ -36,7 +36,6 @@ class MorphTranslationConfig(FairseqDataclass):
     ensemble_mean: Mean = option(MEANS[0], "what an ensemble averages")
     unk_method: UnknownWordMethod = option(METHODS[0], "how unknown words are replaced")
     unk_dictionary: str = option("", "translations of source words, from `morphmt align`")
-    replace_unk: Optional[str] = II("generation.replace_unk")  # noqa: UP045
     train_subset: str = II("dataset.train_subset")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")

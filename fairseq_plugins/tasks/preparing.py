@@ -13,15 +13,17 @@ from fairseq.data import indexed_dataset
 from tqdm import tqdm
 
 from fairseq_plugins.models.checkpoint import load_codec
-from fairseq_plugins.models.codec import Codec, Sentence, Side
+from fairseq_plugins.models.codec import Codec, Sentence
 from fairseq_plugins.models.vocabulary import UNK
 from fairseq_plugins.morphology.analysed_lines import CONLLU_SUFFIX, FACTOR_SUFFIX, TextFile
+from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.tagger import Tagger
 from fairseq_plugins.tasks.codec_learning import TextOptions, learn_codec
 from fairseq_plugins.tasks.prepared import ANNOTATIONS, CODEC_FILE, SPLITS, PreparedData
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.files import replacing
+from fairseq_plugins.text.files import check_replaceable, find_file, replacing
 from fairseq_plugins.text.lines import read_lines, read_parallel
+from fairseq_plugins.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +70,8 @@ def prepare(
     if src == tgt:
         raise InputError("the source and target language codes must differ")
     files = _find_splits(Path(data), src, tgt, need_train=not like)
-    _check_replaceable(Path(out))
+    earlier = PreparedData(Path(out))
+    check_replaceable(earlier.folder, earlier.own_files() if Path(out, CODEC_FILE).exists() else ())
     # Reading everything once finds faults before the slow steps start.
     sizes = {split: sum(1 for _ in read_parallel(*paths)) for split, paths in files.items()}
     for split, paths in files.items():
@@ -78,17 +81,20 @@ def prepare(
     reports = {}
     with replacing(out) as draft:
         draft.mkdir()
-        codec = load_codec(like) if like else None
+        codec, train_pieces = load_codec(like) if like else None, None
         texts = _text_files(files, (src, tgt), draft.parent, codec, options or TextOptions())
         if codec is None:
             source, target = texts["train"]
-            codec = learn_codec(source, target, sizes["train"], options or TextOptions())
+            codec, train_pieces = learn_codec(
+                source, target, sizes["train"], options or TextOptions()
+            )
         codec.check_languages(src, tgt, owner=like or data)
         prepared = PreparedData(draft)
         prepared.write_codec(codec)
         # The small splits first, so that their faults are soon found.
         for split in reversed(files):
-            rows = tqdm(_rows(texts[split], codec), split, sizes[split], leave=False, disable=None)
+            encoded = _rows(texts[split], codec, train_pieces if split == "train" else None)
+            rows = tqdm(encoded, split, sizes[split], leave=False, disable=None)
             prefixes = prepared.prefixes(split)[: len(files[split])]
             report = reports[split] = SplitReport()
             _binarise(_kept(rows, split, files[split], max_length, report), codec, prefixes)
@@ -103,7 +109,7 @@ def _find_splits(data: Path, src: str, tgt: str, need_train: bool) -> dict[str, 
     """Each split's files. Only `test` may lack its target side."""
     splits = {}
     for split in SPLITS:
-        source, target = (_find_file(data / f"{split}.{lang}") for lang in (src, tgt))
+        source, target = (find_file(data / f"{split}.{lang}") for lang in (src, tgt))
         if source.exists() or target.exists() or (split == "train" and need_train):
             splits[split] = (
                 [source] if split == "test" and not target.exists() else [source, target]
@@ -111,21 +117,6 @@ def _find_splits(data: Path, src: str, tgt: str, need_train: bool) -> dict[str, 
     if not splits:
         raise InputError(f"{data}: found none of train.{src}, valid.{src} and test.{src}")
     return splits
-
-
-def _find_file(plain: Path) -> Path:
-    packed = plain.with_name(f"{plain.name}.gz")
-    if plain.exists() and packed.exists():
-        raise InputError(f"both {plain} and {packed} exist; keep one of them")
-    return packed if packed.exists() else plain
-
-
-def _check_replaceable(out: Path) -> None:
-    if not out.exists():
-        return
-    own = PreparedData(out).own_files() if (out / CODEC_FILE).exists() else set()
-    if foreign := sorted(entry.name for entry in out.iterdir() if entry.name not in own):
-        raise InputError(f"{out} would be replaced, but it holds {foreign[0]}; choose a new folder")
 
 
 def _text_files(
@@ -152,7 +143,7 @@ def _text_files(
 
 def _find_analyses(text: Path) -> Path | None:
     names = (text.name.removesuffix(".gz") + suffix for suffix in (CONLLU_SUFFIX, FACTOR_SUFFIX))
-    found = [path for name in names if (path := _find_file(text.with_name(name))).exists()]
+    found = [path for name in names if (path := find_file(text.with_name(name))).exists()]
     if len(found) > 1:
         raise InputError(f"both {found[0]} and {found[1]} exist; keep one of them")
     return found[0] if found else None
@@ -161,21 +152,23 @@ def _find_analyses(text: Path) -> Path | None:
 Row = list[tuple[str, Sentence]]  # each side's raw line, and how it is encoded
 
 
-def _rows(texts: Sequence[TextFile], codec: Codec) -> Iterator[Row]:
-    source, *target = texts
-    lines = source.analysed() if codec.source_annotations else read_lines(source.path)
-    sides = [((line, codec.read(line)) for line in lines)]
-    return map(list, zip(*sides, *(_targets(own, codec.target) for own in target), strict=True))
+def _rows(
+    texts: Sequence[TextFile], codec: Codec, target_pieces: Iterable[list[str]] | None
+) -> Iterator[Row]:
+    lines = texts[0].analysed() if codec.source_annotations else read_lines(texts[0].path)
+    sides: list[Iterator[tuple[str, Sentence]]] = [((line, codec.read(line)) for line in lines)]
+    for target in texts[1:]:
+        encoded = target_pieces or _target_pieces(target, codec.target.pipeline)
+        sentences = (Sentence(pieces, codec.target.tokens(pieces)) for pieces in encoded)
+        sides.append(zip(read_lines(target.path), sentences, strict=True))
+    return map(list, zip(*sides, strict=True))
 
 
-def _targets(text: TextFile, side: Side) -> Iterator[tuple[str, Sentence]]:
-    pipeline: Any = side.pipeline
-    if text.analyses and hasattr(pipeline, "encode_analysed"):
-        words = ((line, line.words_of(pipeline.tokenize(line))) for line in text.analysed())
-        encoded = ((line, pipeline.encode_analysed(own)) for line, own in words)
-    else:
-        encoded = ((line, pipeline.encode(line)) for line in read_lines(text.path))  # type: ignore[misc]
-    return ((line, Sentence(pieces, side.tokens(pieces))) for line, pieces in encoded)
+def _target_pieces(text: TextFile, pipeline: Pipeline) -> Iterator[list[str]]:
+    if text.analyses and isinstance(pipeline, FactoredPipeline) and not pipeline.tagger:
+        words = (line.words_of(pipeline.tokenize(line)) for line in text.analysed())
+        return map(pipeline.encode_analysed, words)
+    return map(pipeline.encode, read_lines(text.path))
 
 
 def _kept(

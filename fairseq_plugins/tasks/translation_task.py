@@ -1,5 +1,6 @@
 """The task `morph_translation`."""
 
+import argparse
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Any
 import torch
 from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel
-from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks import register_task
 
 from fairseq_plugins.corpus.dictionary import read_dictionary
 from fairseq_plugins.evaluation.metrics import METRIC_NAMES
@@ -31,6 +32,7 @@ from fairseq_plugins.models.codec import (
 )
 from fairseq_plugins.models.direction import is_right_to_left, set_direction, with_reversed_targets
 from fairseq_plugins.tasks import workarounds
+from fairseq_plugins.tasks.checkpointing import CheckpointingTask
 from fairseq_plugins.tasks.config import MorphTranslationConfig
 from fairseq_plugins.tasks.fine_tuning import copy_encoder, freeze_embeddings
 from fairseq_plugins.tasks.prepared import ParallelDataset, PreparedData
@@ -43,7 +45,7 @@ workarounds.install()
 
 
 @register_task(TASK_NAME, dataclass=MorphTranslationConfig)
-class MorphTranslationTask(FairseqTask):
+class MorphTranslationTask(CheckpointingTask):
     """Translation of prepared data, be it plain, parsed or factored.
 
     Every checkpoint stores the codec, and so translates raw text by itself.
@@ -57,10 +59,11 @@ class MorphTranslationTask(FairseqTask):
         self._dev_ensemble: Ensemble | None = None
         self._user_processes_text = self._restores_text = False
         self._trains = self._needs_annotations = False
-        self._unk_dictionary = cfg.unk_dictionary
-        if cfg.replace_unk:
-            stock_option = workarounds.take_over_unk_replacement(cfg.replace_unk)
-            self._unk_dictionary = cfg.unk_dictionary or stock_option
+
+    @classmethod
+    def add_args(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_args(parser)
+        workarounds.take_over_unk_replacement(parser)
 
     @property
     def codec(self) -> Codec:
@@ -95,12 +98,6 @@ class MorphTranslationTask(FairseqTask):
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         if self._codec is None and "codec" in state_dict:
             self._codec = Codec.from_state(state_dict["codec"])
-
-    def get_checkpoint_dict(self) -> dict[str, Any]:
-        return {type(self).__name__: workarounds.patience_state()}
-
-    def set_checkpoint_dict(self, state: dict[str, float]) -> None:
-        workarounds.restore_patience(state)
 
     def load_dataset(self, split: str, epoch: int = 1, **_: Any) -> None:
         training = split == self.cfg.train_subset
@@ -175,7 +172,7 @@ class MorphTranslationTask(FairseqTask):
 
     @cached_property
     def printer(self) -> Printer:
-        dictionary = read_dictionary(self._unk_dictionary) if self._unk_dictionary else {}
+        dictionary = read_dictionary(self.cfg.unk_dictionary) if self.cfg.unk_dictionary else {}
         return Printer(self.codec, UnknownWords(str(self.cfg.unk_method), dictionary))
 
     def inference_step(

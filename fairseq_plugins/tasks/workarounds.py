@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils, utils
+from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
 _stock_copy = PathManager.copy
@@ -29,10 +29,16 @@ def _copy_atomically(src_path: str, dst_path: str, overwrite: bool = False) -> b
     return True
 
 
-def take_over_unk_replacement(option: str) -> str:
-    """Switch off what --replace-unk does in fairseq's commands, which crashes. Returns its file."""
-    utils.load_align_dict = lambda _: None
-    return "" if option == "@@ " else option  # That is its value when no file follows it.
+def take_over_unk_replacement(parser: argparse.ArgumentParser) -> None:
+    """fairseq's own --replace-unk crashes, so make it another name for --unk-dictionary."""
+    parser.add_argument_group(conflict_handler="resolve").add_argument(
+        "--replace-unk",
+        dest="unk_dictionary",
+        nargs="?",
+        const="",
+        default=argparse.SUPPRESS,
+        help="as --unk-dictionary; unknown words are replaced without it too",
+    )
 
 
 def _training_command() -> Any:
