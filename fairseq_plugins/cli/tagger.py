@@ -3,6 +3,7 @@ import json
 import signal
 
 from fairseq_plugins.morphology.tagger import DEFAULT_ITERATIONS, Tagger, accuracy, tag_lines
+from fairseq_plugins.text.files import check_outputs
 from fairseq_plugins.text.lines import print_lines, read_lines
 
 
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def train(args: argparse.Namespace) -> None:
+    check_outputs([args.treebank], [args.out])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own waits for UDPipe to finish.
     Tagger.train(args.treebank, args.lang, not args.no_parser, args.iterations).save(args.out)
 

@@ -26,7 +26,11 @@ from fairseq_plugins.text.pipeline import Pipeline
 STATE_VERSION = 1
 DEFAULT_ITERATIONS = 8
 
-_TAGGER_OPTIONS = "use_xpostag=0;provide_xpostag=0"
+# Smaller than UDPipe's defaults, which are for large treebanks and take several times as long.
+_TAGGER_OPTIONS = (
+    "use_xpostag=0;provide_xpostag=0;order=2.5;"
+    "guesser_suffix_rules=6;guesser_enrich_dictionary=4;guesser_prefixes_max=0"
+)
 _PARSER_OPTIONS = (
     "hidden_layer=100;embedding_form=32;embedding_upostag=16;embedding_feats=12;"
     "embedding_deprel=12;structured_interval=0"
