@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-ratio", type=float, metavar="R", help=f"of a pair's lengths ({default.max_ratio:g})")
     add("--keep-duplicates", action="store_true", help="keep lines that were seen before")
     add("--keep-copies", action="store_true", help="keep pairs whose sides are the same")
-    add("--no-repair", dest="repair", action="store_false", help="leave encodings and entities")
+    add("--no-repair", dest="repair", action="store_false", help="ignore encodings and entities")
     parser.set_defaults(run=run)
 
 

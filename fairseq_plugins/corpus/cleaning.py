@@ -16,7 +16,8 @@ from fairseq_plugins.text.files import check_outputs
 from fairseq_plugins.text.lines import read_lines
 
 MAX_LANGUAGE_DOUBT = 0.5
-SHORT_SIDE = 10  # Characters. A shorter side counts as this long, so "Ano." may be "That's right."
+# A line of so few characters, such as "Ano.", shows neither its language nor a useful length.
+SHORT_LINE = 10
 # Abu-MaTran's limits for crawled text.
 MIN_LETTER_SHARE = 0.5
 MIN_ALPHABETIC_WORDS = 3
@@ -25,14 +26,16 @@ COMPARED_WORDS = 18
 _ALPHANUMERICS = re.compile(r"\w+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _ALPHABETIC_WORD = re.compile(r"\W*[^\W\d_]+(?:[-'’:][^\W\d_]+)*\W*")
-_LINE_BREAK = re.compile("[\n\r]")
+_NOT_IN_A_LINE = re.compile("[\n\r\0]")
+# Entities first, since misread letters are often escaped afterwards.
+_REPAIRS = (("entities", resolve_entities), ("wrong encoding", repair_encoding))
 
 
 @dataclass(frozen=True)
 class CleaningConfig:
     langs: Sequence[str] = ()  # One for each side, or none to leave languages unchecked.
     crawled: bool = False
-    repair: bool = True
+    repair: bool = True  # Also drops the lines whose encoding is beyond repair.
     min_length: int = 1
     max_length: int = 200
     max_ratio: float = 3.0
@@ -102,9 +105,10 @@ class _Inspector:
         tidied = [self._tidy(row) for row in rows]
         foreign: dict[int, str] = {}
         for side, lang in enumerate(self._config.langs):
-            doubts = self._identifier.doubts([row[side] for row, _ in tidied], lang)
-            for index in (doubts > MAX_LANGUAGE_DOUBT).nonzero()[0].tolist():
-                foreign.setdefault(index, f"language is not {lang}")
+            lines = [row[side] for row, _ in tidied]
+            for index, doubt in enumerate(self._identifier.doubts(lines, lang).tolist()):
+                if doubt > MAX_LANGUAGE_DOUBT and len(lines[index]) > SHORT_LINE:
+                    foreign.setdefault(index, f"language is not {lang}")
         compared = COMPARED_WORDS if self._config.crawled else None
         verdicts = []
         for index, (row, repairs) in enumerate(tidied):
@@ -117,15 +121,12 @@ class _Inspector:
     def _tidy(self, row: Row) -> tuple[Row, list[str]]:
         lines, repairs = [], []
         for line in row:
-            if self._config.repair:
-                # Entities first, since misread letters are often escaped afterwards.
-                if "&" in line and (resolved := resolve_entities(line)) != line:
-                    line = _LINE_BREAK.sub(" ", resolved)
-                    repairs.append("entities")
-                if (repaired := repair_encoding(_nfc(line))) != _nfc(line):
-                    line = repaired
-                    repairs.append("wrong encoding")
-            lines.append(_nfc(line).strip())
+            line = normalize("NFC", line)
+            for fault, repair in _REPAIRS if self._config.repair else ():
+                if (repaired := repair(line)) != line:
+                    line = normalize("NFC", _NOT_IN_A_LINE.sub(" ", repaired))
+                    repairs.append(fault)
+            lines.append(line.strip())
         return tuple(lines), list(dict.fromkeys(repairs))
 
     def _faults(self, row: Row, sides: list[list[str]]) -> Iterator[str]:
@@ -135,7 +136,7 @@ class _Inspector:
                 yield f"under {config.min_length} words" if words else "empty"
             if len(words) > config.max_length:
                 yield f"over {config.max_length} words"
-            if is_broken(line, config.langs[side] if config.langs else None):
+            if config.repair and is_broken(line, config.langs[side] if config.langs else None):
                 yield "broken encoding"
             if self._excluded and _gist(line) in self._excluded:
                 yield "in an excluded file"
@@ -143,7 +144,7 @@ class _Inspector:
                 yield from _faults_of_crawled(line, words)
         if len(row) == 2:
             shorter, longer = sorted(map(len, row))
-            if longer > config.max_ratio * max(shorter, SHORT_SIDE):
+            if longer > config.max_ratio * max(shorter, SHORT_LINE):
                 yield f"length ratio over {config.max_ratio:g}"
             if row[0] == row[1] and not config.keep_copies:
                 yield "same on both sides"
@@ -160,7 +161,3 @@ def _faults_of_crawled(line: str, words: list[str]) -> Iterator[str]:
 def _gist(line: str) -> str:
     """What stays the same when a line is tokenised, cased or punctuated otherwise."""
     return "".join(_ALPHANUMERICS.findall(line.casefold()))
-
-
-def _nfc(line: str) -> str:
-    return normalize("NFC", line)

@@ -7,7 +7,6 @@ from pathlib import Path
 from unicodedata import normalize
 
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.files import write_lines
 from fairseq_plugins.text.lines import display_name, read_lines
 
 _FAST_ALIGN_NULL = "<eps>"
@@ -35,10 +34,6 @@ def best_translations(
 
 def dictionary_lines(dictionary: Mapping[str, str]) -> list[str]:
     return [f"{word}\t{dictionary[word]}" for word in sorted(dictionary)]
-
-
-def write_dictionary(path: str | Path, dictionary: Mapping[str, str]) -> None:
-    write_lines(path, dictionary_lines(dictionary))
 
 
 def read_dictionary(path: str | Path) -> dict[str, str]:

@@ -46,8 +46,9 @@ def repair_encoding(line: str) -> str:
 def resolve_entities(line: str) -> str:
     """Also those that were escaped again, as in `&amp;quot;`."""
     for _ in range(_MAX_ESCAPINGS):
-        if "&" in line:
-            line = ftfy.fixes.unescape_html(line)
+        if "&" not in line:
+            break
+        line = ftfy.fixes.unescape_html(line)
     return line
 
 

@@ -18,7 +18,11 @@ class Identifier:
         """Refuses any of `langs` that the model does not know."""
         model = LanguageIdentifier.from_model_file(MODEL_FILE)
         self.languages = np.array(model.nb_classes)  # Some occur twice, once for each script.
-        self._automaton = tuple(map(np.asarray, (model.tk_nextmove, model.tk_row, model.tk_output)))
+        self._automaton = (
+            np.asarray(model.tk_nextmove),
+            np.asarray(model.tk_row),
+            np.asarray(model.tk_output),
+        )
         self._weights = model.nb_ptc.astype(np.float32)
         self._priors = model.nb_pc
         for lang in langs:

@@ -7,6 +7,9 @@ from numba import njit
 
 from fairseq_plugins.corpus.beads import ONE_ONE, ONE_TWO, PAIRED_KINDS, TWO_ONE, Band
 
+# Observed lengths are smoothed, or in a short text every length would look likely on its own.
+PRIOR_SENTENCES = 100
+
 
 def length_evidence(
     band: Band, source_lengths: np.ndarray, target_lengths: np.ndarray
@@ -14,9 +17,12 @@ def length_evidence(
     """A target's length is Poisson around that of its source, times the corpus's mean ratio."""
     # Counting the end of the sentence keeps empty lines possible.
     given, lengths = source_lengths + 1, target_lengths + 1
-    alone = np.bincount(lengths) / len(lengths)
-    together = np.convolve(alone, alone)
     possible = np.arange(2 * max(given.max(), lengths.max()) + 1)
+    geometric = (1 - 1 / lengths.mean()) ** np.maximum(possible - 1, 0) / lengths.mean()
+    counts = np.bincount(lengths, minlength=len(possible)) + PRIOR_SENTENCES * geometric
+    counts[0] = 0
+    alone = counts / (len(lengths) + PRIOR_SENTENCES)
+    together = np.convolve(alone, alone)
     means = np.maximum(possible, 1)[:, None] * lengths.mean() / given.mean()
     poisson = possible * np.log(means) - means - [math.lgamma(n + 1) for n in possible]
     with np.errstate(divide="ignore"):

@@ -15,20 +15,22 @@ from fairseq_plugins.lm.words import BOS, EOS
 
 MAX_WORDS = 250  # Of a longer sentence, the rest is not looked at.
 TABLE_WORDS = 5000  # For each side, with one place for NULL and one for all rarer words.
-ITERATIONS = 4
+ITERATIONS = 6
 # A word's counts are smoothed as if it had been seen this many times more: mostly with words at
-# their usual rates, and in part with itself, as names and numbers are.
+# their usual rates, and in part with itself, if the other side has it, as with names and numbers.
 PRIOR_COUNT = 3.0
 COPY_SHARE = 0.1
 
 _NULL, _RARE = range(2)
-# Words cut to five letters, so that the forms of a word pool their counts, and telling signs.
-_STEM = re.compile(r"(?<!\w)\w{1,5}|[?!:(]")
+_FLOOR = np.float32(1e-12)  # Keeps probabilities from becoming denormal numbers, which are slow.
+# Words cut to four letters, so that the forms of a word pool their counts, and telling signs.
+_STEM = re.compile(r"(?<!\w)\w{1,4}|[?!:(]")
 
 
 class Text(NamedTuple):
     words: np.ndarray  # Numbered alike on both sides.
     ranks: np.ndarray  # The same words' places in the translation table.
+    shared: np.ndarray  # Whether they occur anywhere on the other side.
     starts: np.ndarray  # Of each sentence, and the end of the last.
 
 
@@ -40,8 +42,8 @@ def number_texts(source: Sequence[str], target: Sequence[str]) -> tuple[Text, Te
     starts = np.append(starts, len(words))
     middle = starts[len(source)]
     return (
-        _text(words[:middle], starts[: len(source) + 1]),
-        _text(words[middle:], starts[len(source) :] - middle),
+        _text(words[:middle], words[middle:], starts[: len(source) + 1]),
+        _text(words[middle:], words[:middle], starts[len(source) :] - middle),
     )
 
 
@@ -49,12 +51,12 @@ def _stems(lines: Iterable[str]) -> Iterable[str]:
     return (" ".join(_STEM.findall(normalize("NFC", line).lower())[:MAX_WORDS]) for line in lines)
 
 
-def _text(words: np.ndarray, starts: np.ndarray) -> Text:
+def _text(words: np.ndarray, other_side: np.ndarray, starts: np.ndarray) -> Text:
     counts = np.bincount(words)
     common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), TABLE_WORDS - 2)]
     ranks = np.full(len(counts), _RARE, np.int32)
     ranks[common] = np.arange(len(common)) + 2
-    return Text(words, ranks[words], starts)
+    return Text(words, ranks[words], np.isin(words, other_side), starts)
 
 
 class Lexicon(NamedTuple):
@@ -68,15 +70,26 @@ class Lexicon(NamedTuple):
 
 def train_lexicon(source: Text, target: Text, partners: np.ndarray) -> Lexicon:
     shape = [text.ranks.max(initial=_RARE) + 1 for text in (source, target)]
-    counts, table = np.ones(shape, np.float32), np.empty(shape, np.float32)
+    counts, table = np.zeros((2, *shape), np.float32)  # With the floor, the table is uniform.
     for _ in range(ITERATIONS):
-        np.divide(counts, np.maximum(counts.sum(axis=1, keepdims=True), 1e-9), out=table)
-        counts[:] = 0
+        _turn_into_table(counts, table)
         _count(source, target, partners, table, counts)
     return Lexicon(table, counts, counts.sum(axis=1), partners)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _turn_into_table(counts: np.ndarray, table: np.ndarray) -> None:
+    """Normalise and clear a row at a time, while it is in the cache."""
+    for row in range(len(counts)):
+        total = _FLOOR
+        for column in range(counts.shape[1]):
+            total += counts[row, column]
+        for column in range(counts.shape[1]):
+            table[row, column] = counts[row, column] / total
+            counts[row, column] = 0
+
+
+@njit(cache=True, nogil=True)
 def _count(
     source: Text, target: Text, partners: np.ndarray, table: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -104,18 +117,19 @@ def _ranks_with_null(text: Text, sentence: int) -> np.ndarray:
     return extended
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _share_out(
     given: np.ndarray, explained: np.ndarray, table: np.ndarray, shares: np.ndarray
 ) -> None:
     """shares[a, b] becomes the probability that word b comes from word a."""
-    for b in range(len(explained)):
-        total = 1e-30
-        for a in range(len(given)):
-            shares[a, b] = table[given[a], explained[b]]
-            total += shares[a, b]
-        for a in range(len(given)):
-            shares[a, b] /= total
+    totals = np.zeros(len(explained), np.float32)
+    for a in range(len(given)):
+        for b in range(len(explained)):
+            shares[a, b] = table[given[a], explained[b]] + _FLOOR
+            totals[b] += shares[a, b]
+    for a in range(len(given)):
+        for b in range(len(explained)):
+            shares[a, b] /= totals[b]
 
 
 def word_evidence(band: Band, source: Text, target: Text, lexicon: Lexicon) -> np.ndarray:
@@ -124,7 +138,7 @@ def word_evidence(band: Band, source: Text, target: Text, lexicon: Lexicon) -> n
     return _word_evidence(band, source, target, lexicon, rarities)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _word_evidence(
     band: Band, source: Text, target: Text, lexicon: Lexicon, rarities: np.ndarray
 ) -> np.ndarray:
@@ -173,7 +187,8 @@ def _find_support(
     for b in range(len(explained)):
         support[start + b] = 0
     for a, rank in enumerate(given):
-        word = source.words[source.starts[i] + a] if rank != _NULL else -1
+        place = source.starts[i] + a
+        copies = PRIOR_COUNT * COPY_SHARE if rank != _NULL and source.shared[place] else 0.0
         total, repeats = lexicon.totals[rank], 0
         if was_trained_on:
             repeats = _occurrences(given, rank)
@@ -184,9 +199,9 @@ def _find_support(
             count = lexicon.counts[rank, explained[b]]
             if was_trained_on:
                 count -= repeats * _occurrences(explained, explained[b]) * own[a, b]
-            ratio = max(count, 0) * rarities[0, start + b] + PRIOR_COUNT * (1 - COPY_SHARE)
-            if word == target.words[start + b]:
-                ratio += PRIOR_COUNT * COPY_SHARE * rarities[1, start + b]
+            ratio = max(count, 0) * rarities[0, start + b] + PRIOR_COUNT - copies
+            if copies and source.words[place] == target.words[start + b]:
+                ratio += copies * rarities[1, start + b]
             support[start + b] += ratio * scale
 
 

@@ -1,6 +1,8 @@
 """Moore's sentence aligner (2002): by lengths first, then by the words of the likely pairs."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import parent_process
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +22,12 @@ from fairseq_plugins.text.errors import InputError
 
 PRIORS = np.array([0.93, 0.02, 0.02, 0.01, 0.01, 0.01])
 PRIOR_BEADS = 50  # The priors adapt to the text, as if they came from so many beads.
+PRIOR_ITERATIONS = 3
 FIRST_MARGIN = 16
 MAX_NODES = 50_000_000  # Of about 50 bytes each.
 PLAUSIBLE = 1e-5
 SECOND_MARGIN = 2
-ROUNDS = 2
+ROUNDS = 2  # Each trains Model 1 on the pairs that the last one found.
 
 
 class Bead(NamedTuple):
@@ -41,14 +44,14 @@ def find_beads(source: Sequence[str], target: Sequence[str], widen: bool = True)
     if not source or not target:
         return []
     texts = number_texts(source, target)
-    lengths = [np.diff(text.starts) for text in texts]
+    lengths = np.diff(texts[0].starts), np.diff(texts[1].starts)
     band, posteriors = _align_by_length(*lengths, widen)
     narrow = Band.around(*_plausible_columns(band, posteriors), SECOND_MARGIN, len(target))
     by_length, priors = length_evidence(narrow, *lengths), PRIORS
     for _ in range(ROUNDS):
         pairs = band.nodes(np.flatnonzero(posteriors[:, ONE_ONE] > 0.5))
         band, evidence = narrow, by_length + _by_words(narrow, texts, pairs)
-        for _ in range(3):
+        for _ in range(PRIOR_ITERATIONS):
             posteriors = bead_posteriors(band, evidence, np.log(priors))
             counts = posteriors.sum(axis=0, dtype=float) + PRIOR_BEADS * PRIORS
             priors = counts / counts.sum()
@@ -102,6 +105,8 @@ def _by_words(band: Band, texts: Sequence[Text], pairs: Sequence[np.ndarray]) ->
         return word_evidence(band, texts[given], texts[explained], lexicon)
 
     transposed = band.transposed()
+    # Where this is one of several processes, the other cores are busy already.
+    with ThreadPoolExecutor(1 if parent_process() else 2) as threads:
+        forward, reverse = threads.map(one_way, (band, transposed), (0, 1), (1, 0))
     rows, columns = band.nodes(np.arange(band.size))
-    reverse = one_way(transposed, 1, 0)[transposed.base[columns] + rows]
-    return (one_way(band, 0, 1) + reverse[:, [ONE_ONE, ONE_TWO, TWO_ONE]]) / 2
+    return (forward + reverse[transposed.base[columns] + rows][:, [ONE_ONE, ONE_TWO, TWO_ONE]]) / 2

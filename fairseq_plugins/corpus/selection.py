@@ -82,11 +82,11 @@ def select(
     if config.share is not None:
         count = round(config.share * len(scores))
     else:
-        count = np.count_nonzero(scores < 0) if config.count is None else config.count
+        count = int((scores < 0).sum()) if config.count is None else config.count
     ranks = np.empty(len(scores), np.int64)
     ranks[scores.argsort(kind="stable")] = np.arange(len(scores))
     with sifting(outputs, dropped, scores_file) as sieve:
-        chosen = _best(inputs, scores, ranks, int(count), sieve)
+        chosen = _best(inputs, scores, ranks, count, sieve)
         for row in sort_rows(chosen) if config.sort else (row for _, row in chosen):
             sieve.keep(row)
     return sieve.report

@@ -26,7 +26,8 @@ def align_sentences(
     texts = [[line for (line,) in read_rows([path], "reading")] for path in inputs]
     # Blank lines part paragraphs, and are no sentences.
     filled = [[index for index, line in enumerate(lines) if line.strip()] for lines in texts]
-    beads = find_beads(*([texts[side][index] for index in filled[side]] for side in (0, 1)))
+    source, target = ([texts[side][index] for index in filled[side]] for side in (0, 1))
+    beads = find_beads(source, target)
     reasons: list[list[str | None]] = [
         ["no sure counterpart" if line.strip() else "empty" for line in lines] for lines in texts
     ]

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import thot
+from thot import alignment, common
 
-from fairseq_plugins.corpus.workers import process_pool
+from fairseq_plugins.corpus.workers import map_in_order
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.tokenizers import check_choice
 
@@ -55,8 +56,7 @@ def align_words(
         if not any(alignable):
             yield from ([] for _ in alignable)
             return
-        with process_pool(2) as pool:
-            results = list(pool.map(_align_one_way, [model] * 2, texts, texts[::-1]))
+        results = list(map_in_order(lambda way: _align_one_way(model, *way), [texts, texts[::-1]]))
         with results[0].open() as forward, results[1].open() as reverse:
             for is_alignable in alignable:
                 if is_alignable:
@@ -68,9 +68,9 @@ def align_words(
 
 def symmetrize(forward: list[int], reverse: list[int], method: str) -> list[Link]:
     """`forward` gives each target word's source position from 1, or 0; `reverse` the opposite."""
-    matrix = thot.common.WordAlignmentMatrix(len(reverse), len(forward))
+    matrix = common.WordAlignmentMatrix(len(reverse), len(forward))
     matrix.put_list(forward)
-    other = thot.common.WordAlignmentMatrix(len(forward), len(reverse))
+    other = common.WordAlignmentMatrix(len(forward), len(reverse))
     other.put_list(reverse)
     other.transpose()
     if method in _MATRIX_METHODS:
@@ -117,17 +117,18 @@ def _write_numbered(
 
 def _untrained(name: str) -> Any:
     if name == "hmm":
-        return thot.alignment.HmmAlignmentModel()
+        return alignment.HmmAlignmentModel()
     if name == "eflomal":
-        model = thot.alignment.EflomalAlignmentModel()
+        model = alignment.EflomalAlignmentModel()
         model.num_samplers, model.deterministic, model.emit_training_alignments = 1, True, True
         return model
-    return thot.alignment.FastAlignModel()
+    return alignment.FastAlignModel()
 
 
-def _train(model: Any, iterations: int | None = None) -> Any:
+def _train(model: Any) -> Any:
     model.start_training()
-    for _ in range(iterations or model.scheduled_iterations):
+    is_sampled = isinstance(model, alignment.EflomalAlignmentModel)
+    for _ in range(model.scheduled_iterations if is_sampled else _ITERATIONS):
         model.train()
     model.end_training()
     return model
@@ -137,11 +138,11 @@ def _align_one_way(name: str, given: Path, explained: Path) -> Path:
     """Write, for each word of `explained`, the position in `given` that it comes from."""
     # Several threads would add up counts in a different order on every run.
     ctypes.CDLL(thot.__file__).omp_set_num_threads(1)
-    model = thot.alignment.Ibm1AlignmentModel() if name == "hmm" else _untrained(name)
+    model = alignment.Ibm1AlignmentModel() if name == "hmm" else _untrained(name)
     model.read_sentence_pairs(str(given), str(explained))
     if name == "hmm":
-        model = thot.alignment.HmmAlignmentModel(_train(model, _ITERATIONS))
-    _train(model, None if name == "eflomal" else _ITERATIONS)
+        model = alignment.HmmAlignmentModel(_train(model))
+    _train(model)
     result = explained.with_suffix(".origins")
     with given.open() as givens, explained.open() as explaineds, result.open("w") as stream:
         for index, pair in enumerate(zip(givens, explaineds, strict=True)):

@@ -38,17 +38,14 @@ def map_in_order(function: Callable[[Item], Result], jobs: Iterable[Item]) -> It
     if len(first) < 2:
         yield from map(function, chain(first, remaining))
         return
-    with process_pool(len(first), function) as pool:
+    forking = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(len(first), forking, _start, (function,)) as pool:
         pending: deque[Future[Result]] = deque()
         for job in chain(first, remaining):
             pending.append(pool.submit(_run, job))
             if len(pending) > len(first) + 1:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
-
-
-def process_pool(workers: int, function: Callable[[Any], Any] | None = None) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,))
 
 
 def _start(function: Callable[[Any], Any]) -> None:

@@ -61,8 +61,8 @@ def write_pairs(prefix: Path, pairs: Iterable[Row]) -> list[Path]:
     return paths
 
 
-def noise_row(data: Path, prefix: str, lang: str, seed: int, scratch: Path) -> list[str]:
-    """A pair with a broken encoding counts as gone if it is dropped or exactly restored."""
+def noise_shares(data: Path, prefix: str, lang: str, seed: int, scratch: Path) -> dict[str, float]:
+    """How much of each kind stays. A broken encoding is gone if dropped or exactly restored."""
     pairs = read_pairs(data, prefix, lang)
     if (prefix, lang) in DEVELOPMENT:
         pairs = pairs[:DEVELOPMENT_PAIRS]
@@ -82,14 +82,15 @@ def noise_row(data: Path, prefix: str, lang: str, seed: int, scratch: Path) -> l
         for row, written in zip(left, read_parallel(*files), strict=True)
         if (written == row.original) != (row.kind == ENCODING) or row.kind not in (CLEAN, ENCODING)
     ]
-    shares = [stayed.count(kind) / sum(row.kind == kind for row in planted) for kind in KINDS]
-    figures = [shares[0], *(1 - share for share in shares[1:])]
-    return [f"{prefix}, {lang}", f"{len(planted):,}", *(f"{figure:.1%}" for figure in figures)]
+    return {kind: stayed.count(kind) / sum(row.kind == kind for row in planted) for kind in KINDS}
 
 
 def noise(data: Path, scratch: Path, corpora: Sequence[tuple[str, str]], seed: int) -> None:
-    rows = (noise_row(data, prefix, lang, seed, scratch) for prefix, lang in corpora)
-    print_table(["corpus", "pairs", "clean pairs kept", *KINDS[1:]], rows)
+    rows = []
+    for prefix, lang in corpora:
+        kept, *stayed = noise_shares(data, prefix, lang, seed, scratch).values()
+        rows.append([f"{prefix}, {lang}", f"{kept:.1%}", *(f"{1 - share:.1%}" for share in stayed)])
+    print_table(["corpus", "clean pairs kept", *KINDS[1:]], rows)
 
 
 def alignment(data: Path, scratch: Path) -> None:
@@ -155,8 +156,9 @@ def memory(data: Path, scratch: Path) -> None:
 
 
 def speed(data: Path, scratch: Path) -> None:
-    """OpusFilter gets the same limits and identifier, and both cores. It repairs nothing."""
-    opusfilter = peer_python("opusfilter", "opusfilter==3.3.1").with_name("opusfilter")
+    """OpusFilter gets the same limits, py3langid and every core. It repairs nothing."""
+    python = peer_python("opusfilter", "opusfilter==3.3.1", "py3langid==0.3.0")  # 0.4 breaks it.
+    opusfilter = python.with_name("opusfilter")
     filters = [
         {"LengthFilter": {"unit": "word", "min_length": 1, "max_length": 200}},
         {"LengthRatioFilter": {"unit": "char", "threshold": 3}},
