@@ -103,8 +103,8 @@ def learn_codec(
     corpus = (config, source.lang, target.lang, *readers)
     encoded = None
     if options.factored:
-        analyses = target.tagger or target.analyses_file()
-        first, factored, encoded = learn_factored_pipeline(*corpus, analyses)
+        analyses = target.analyses or target.tagger or target.analyses_file()
+        first, factored, encoded = learn_factored_pipeline(*corpus, analyses, tagger=target.tagger)
         for path in options.forms:
             add_forms(factored, path)
         pipelines: Sequence[Pipeline] = (first, factored)

@@ -165,7 +165,7 @@ def _rows(
 
 
 def _target_pieces(text: TextFile, pipeline: Pipeline) -> Iterator[list[str]]:
-    if text.analyses and isinstance(pipeline, FactoredPipeline) and not pipeline.tagger:
+    if text.analyses and isinstance(pipeline, FactoredPipeline):
         words = (line.words_of(pipeline.tokenize(line)) for line in text.analysed())
         return map(pipeline.encode_analysed, words)
     return map(pipeline.encode, read_lines(text.path))
