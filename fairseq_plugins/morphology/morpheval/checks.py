@@ -23,10 +23,16 @@ Check = Callable[[Trial], float]
 NOUNS, VERBS, PRONOUNS, ADJECTIVES = ("NOUN", "PROPN"), ("VERB", "AUX"), ("PRON", "DET"), ("ADJ",)
 
 
+def _words(tokens: Sequence[Token], parts_of_speech: Sequence[str]) -> dict[int, list[Reading]]:
+    """By position, the words that may have one of the parts of speech, with those readings."""
+    found = {token.position: readings_of([token], *parts_of_speech) for token in tokens}
+    return {position: readings for position, readings in found.items() if readings}
+
+
 def _agree(first: Sequence[Reading], second: Sequence[Reading], feature: str) -> bool:
     """A word that does not mark the feature, as the Czech past does not person, agrees with all."""
     a, b = values_of(first, feature), values_of(second, feature)
-    return bool(first and second and (a & b or not a or not b))
+    return bool(a & b) or not a or not b
 
 
 def conveys(parts_of_speech: Sequence[str], feature: str, value: str) -> Check:
@@ -34,8 +40,7 @@ def conveys(parts_of_speech: Sequence[str], feature: str, value: str) -> Check:
 
 
 def future(trial: Trial) -> bool:
-    for token in trial.new:
-        verbs = readings_of([token], *VERBS)
+    for verbs in _words(trial.new, VERBS).values():
         tenses = values_of(verbs, "Tense")
         # The present form of a perfective Czech verb means the future.
         may_be_perfective = trial.lang == "cs" and values_of(verbs, "Aspect") != {"Imp"}
@@ -45,30 +50,29 @@ def future(trial: Trial) -> bool:
 
 
 def verbs_agree(feature: str) -> Check:
-    def tensed(token: Token) -> list[Reading]:
-        return [verb for verb in readings_of([token], *VERBS) if verb.values("Tense")]
-
     def check(trial: Trial) -> bool:
+        verbs = _words(trial.translations[1], VERBS)
+        tensed = {n: readings for n, readings in verbs.items() if values_of(readings, "Tense")}
+        new = {token.position for token in trial.new}
         return any(
-            _agree(tensed(token), tensed(later), feature)
-            for token in trial.new
-            for later in trial.translations[1][token.position + 1 :]
+            first in new and _agree(tensed[first], tensed[later], feature)
+            for first, later in combinations(tensed, 2)
         )
 
     return check
 
 
 def nouns_agree(trial: Trial) -> bool:
-    nouns = [readings_of([token], *NOUNS) for token in trial.new]
-    return any(_agree(first, second, "Case") for first, second in combinations(nouns, 2))
+    pairs = combinations(_words(trial.new, NOUNS).values(), 2)
+    return any(_agree(first, second, "Case") for first, second in pairs)
 
 
 def adjective_agrees(feature: str) -> Check:
     def check(trial: Trial) -> bool:
+        adjectives, nouns = _words(trial.new, ADJECTIVES), _words(trial.new, NOUNS)
         return any(
-            _agree(readings_of([adjective], *ADJECTIVES), readings_of([noun], *NOUNS), feature)
-            for adjective, noun in product(trial.new, repeat=2)
-            if adjective is not noun
+            a != n and _agree(adjectives[a], nouns[n], feature)
+            for a, n in product(adjectives, nouns)
         )
 
     return check

@@ -6,7 +6,13 @@ Parsers err, so an edit asks more of a sentence than grammar does, and passes ov
 from collections.abc import Callable, Iterator
 from random import Random
 
-from fairseq_plugins.morphology.morpheval.english import ARTICLES, English, inflect, word_set
+from fairseq_plugins.morphology.morpheval.english import (
+    ARTICLES,
+    FINITE_TAGS,
+    English,
+    inflect,
+    word_set,
+)
 from fairseq_plugins.morphology.morpheval.lexicon import (
     INTRANSITIVE,
     TRANSITIVE,
@@ -32,6 +38,7 @@ _TIME_WORDS = word_set("now today tonight tomorrow yesterday ago since last next
 _POSSESSIVES = word_set("my your his her its our their")
 _FIRST_PERSON = word_set("i my myself we our")
 _GENDERED = word_set("he him his himself she her hers herself")
+_PLACES = word_set("in on at through around down across along by")
 _COMPLEMENTS = ("obj", "iobj", "xcomp", "ccomp", "compound")
 _MAX_SUBSTITUTES = 10
 _CONCRETE = (ANIMALS, ARTIFACTS, LOCATIONS, NATURAL_OBJECTS, PEOPLE)
@@ -59,17 +66,17 @@ def _affirmative_verb(sentence: English) -> int | None:
 
 def _present_verb(sentence: English) -> int | None:
     verb = _affirmative_verb(sentence)
-    if verb is None or _TIME_WORDS & {*sentence.forms} or sentence.tag(verb, "VBD"):
+    if verb is None or _TIME_WORDS & {*sentence.forms} or sentence.tags(verb, "VBD"):
         return None
-    is_perfect = sentence.words[verb].lemma == "have" and verb != sentence.root
+    is_perfect = sentence.lemma(verb) == "have" and verb != sentence.root
     is_going_to = sentence.forms[verb + 1 : verb + 3] in (["going", "to"], ["about", "to"])
-    is_emphatic = sentence.words[verb].lemma == "do" and verb != sentence.root
+    is_emphatic = sentence.lemma(verb) == "do" and verb != sentence.root
     return None if is_perfect or is_going_to or is_emphatic else verb
 
 
 def _past(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
     if (verb := _present_verb(sentence)) is not None:
-        lemma = sentence.words[verb].lemma.lower()
+        lemma = sentence.lemma(verb)
         past = "were" if sentence.forms[verb] == "are" else inflect(lemma, "VBD")
         if past and past != lemma and lexicon.is_known(past):
             yield [sentence.replace({verb: past})]
@@ -77,7 +84,7 @@ def _past(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
 
 def _future(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
     if (verb := _present_verb(sentence)) is not None:
-        lemma = sentence.words[verb].lemma.lower()
+        lemma = sentence.lemma(verb)
         if lexicon.allows(lemma):
             yield [sentence.replace({verb: f"will {lemma}"})]
 
@@ -86,12 +93,12 @@ def _negation(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
     verb = _affirmative_verb(sentence)
     if verb is None or _ONLY_AFFIRMATIVE & {*sentence.forms}:
         return
-    lemma = sentence.words[verb].lemma.lower()
-    tags = {tag for tag in ("VBD", "VBZ", "VBP") if sentence.tag(verb, tag)}
+    lemma = sentence.lemma(verb)
+    tags = sentence.tags(verb, *FINITE_TAGS)
     if lemma == "be" or verb != sentence.root:
         yield [sentence.replace({verb: f"{sentence.forms[verb]} not"})]
     elif len(tags) == 1 and lexicon.allows(lemma):
-        yield [sentence.replace({verb: f"{inflect('do', tags.pop())} not {lemma}"})]
+        yield [sentence.replace({verb: f"{inflect('do', tags[0])} not {lemma}"})]
 
 
 def _comparative(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
@@ -110,7 +117,7 @@ def _comparative(sentence: English, lexicon: Lexicon, random: Random) -> Variant
 def _concrete_nouns(sentence: English, lexicon: Lexicon) -> Iterator[int]:
     """Countable nouns for beings, things and places that end their phrase and are no compound."""
     for index in sentence.plain_words("NOUN"):
-        lemma = sentence.words[index].lemma.lower()
+        lemma = sentence.lemma(index)
         sense = lexicon.usual_sense(lemma, "NOUN", among_all_uses=False)
         if (
             sense is not None
@@ -124,6 +131,8 @@ def _concrete_nouns(sentence: English, lexicon: Lexicon) -> Iterator[int]:
 
 
 def _noun_number(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
+    subjects = sentence.dependents(sentence.root, "nsubj")
+    has_plural_subject = any("Number=Plur" in sentence.words[n].feats for n in subjects)
     for index in _concrete_nouns(sentence, lexicon):
         start = index - 1
         while sentence.upos(start) == "ADJ":
@@ -137,8 +146,11 @@ def _noun_number(sentence: English, lexicon: Lexicon, random: Random) -> Variant
         is_object = start > 0 and sentence.upos(start - 1) in ("VERB", "ADP")
         is_last = sentence.upos(index + 1) == "ADP" or sentence.form(index + 1) in (".", "!")
         is_free = is_object and is_last and not {"it", "its"} & {*sentence.forms[index:]}
-        if is_definite and is_free and plural and lexicon.is_known(plural):
-            yield [sentence.replace({index: plural})]
+        if is_free and plural and lexicon.is_known(plural):
+            if is_definite:
+                yield [sentence.replace({index: plural})]
+            elif sentence.form(start) in ARTICLES and has_plural_subject:  # `Men wear a hat.`
+                yield [sentence.replace({start: "", index: plural})]
 
 
 def _object_pronouns(sentence: English, *forms: str) -> Iterator[int]:
@@ -195,12 +207,12 @@ def _pron2coord(sentence: English, lexicon: Lexicon, random: Random) -> Variants
 def _main_verb(sentence: English) -> tuple[int, str] | None:
     """The position and tag of a main verb in a simple tense or the progressive."""
     finite, verb = _affirmative_verb(sentence), sentence.root
-    if finite is None or sentence.upos(verb) != "VERB" or sentence.words[verb].lemma == "be":
+    if finite is None or sentence.upos(verb) != "VERB" or sentence.lemma(verb) == "be":
         return None
     if finite == verb:
-        tags = [tag for tag in ("VBD", "VBZ", "VBP") if sentence.tag(verb, tag)]
+        tags = sentence.tags(verb, *FINITE_TAGS)
         return (verb, tags[0]) if len(tags) == 1 else None
-    is_progressive = sentence.words[finite].lemma == "be" and sentence.tag(verb, "VBG")
+    is_progressive = sentence.lemma(finite) == "be" and sentence.tags(verb, "VBG")
     return (verb, "VBG") if is_progressive and finite == verb - 1 else None
 
 
@@ -220,7 +232,7 @@ def _preposition(sentence: English, lexicon: Lexicon, random: Random) -> Variant
         form, noun = sentence.forms[index], sentence.words[index].head - 1
         if form not in _OTHER_PREPOSITION or noun <= index or sentence.upos(noun) != "NOUN":
             continue
-        lemma = sentence.words[noun].lemma.lower()
+        lemma = sentence.lemma(noun)
         sense = lexicon.wordnet.first_sense(lemma, "NOUN")
         if sense is None or sentence.upos(index - 1) in ("ADV", "ADP", "ADJ"):
             continue
@@ -247,9 +259,9 @@ def _substituted(sentence: English, index: int, forms: list[str]) -> Variants:
 
 def _syns_noun(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
     for index in _concrete_nouns(sentence, lexicon):
-        lemma, tag = sentence.words[index].lemma.lower(), sentence.tag(index, "NN", "NNS")
-        if tag and not (lexicon.is_person(lemma) and _GENDERED & {*sentence.forms}):
-            yield from _substituted(sentence, index, lexicon.substitutes(lemma, "NOUN", tag))
+        lemma, tags = sentence.lemma(index), sentence.tags(index, "NN", "NNS")
+        if tags and not (lexicon.is_person(lemma) and _GENDERED & {*sentence.forms}):
+            yield from _substituted(sentence, index, lexicon.substitutes(lemma, "NOUN", tags[0]))
 
 
 def _syns_adj(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
@@ -260,13 +272,17 @@ def _syns_adj(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
 
 
 def _syns_verb(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
-    if (found := _main_verb(sentence)) and not lexicon.is_in_set_phrase(sentence, found[0]):
+    if found := _main_verb(sentence):
         verb, tag = found
+        # WordNet lists `walk in` and `sit on`, but before a noun they only say where.
+        says_where = sentence.form(verb + 1) in _PLACES and sentence.relation(verb + 1) == "case"
+        if lexicon.is_in_set_phrase(sentence, verb) and not says_where:
+            return
         complements = [*map(sentence.relation, sentence.dependents(verb, *_COMPLEMENTS))]
         is_intransitive = not complements and sentence.upos(verb + 1) in ("ADP", "ADV", "PUNCT")
         if is_intransitive or (complements == ["obj"] and sentence.upos(verb + 1) != "ADP"):
             frames = TRANSITIVE if complements else INTRANSITIVE
-            forms = lexicon.substitutes(sentence.words[verb].lemma.lower(), "VERB", tag, frames)
+            forms = lexicon.substitutes(sentence.lemma(verb), "VERB", tag, frames)
             yield from _substituted(sentence, verb, forms)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from lemminflect import getAllLemmas, getInflection
 
@@ -16,9 +16,10 @@ def word_set(words: str) -> frozenset[str]:
 
 TOKENIZER = make_tokenizer("en")
 ARTICLES = ("a", "an")
+FINITE_TAGS = ("VBD", "VBZ", "VBP")
 
 _VOWEL_SOUND = re.compile(
-    r"(?!uni[^mnd]|u[bkrst][aeiou]|eu|ewe|on[ce]|oui)[aeiou]|hour|hon[eo]|heir"
+    r"(?!uni[^mnd]|u[bkrst][aeiou]|eu|ewe|on[ce]|oui)[aeiou]|hour|honest|hono|heir"
 )
 _CLAUSE_LINKS = word_set(
     "and but or so as while whilst when whenever where because if unless until since before after "
@@ -26,9 +27,14 @@ _CLAUSE_LINKS = word_set(
 )
 
 
+@cache
+def spellings(lemma: str, tag: str) -> tuple[str, ...]:
+    """What lemminflect's dictionary has for a Penn Treebank tag, the usual form first."""
+    return getInflection(lemma, tag, inflect_oov=False)
+
+
 def inflect(lemma: str, tag: str) -> str | None:
-    """The usual spelling for a Penn Treebank tag, if lemminflect's dictionary has one."""
-    return next(iter(getInflection(lemma, tag, inflect_oov=False)), None)
+    return next(iter(spellings(lemma, tag)), None)
 
 
 class English:
@@ -66,17 +72,18 @@ class English:
             and (word.form.islower() or (index == 0 and word.form.istitle()))
         ]
 
-    def tag(self, index: int, *tags: str) -> str | None:
-        """The first of the tags that gives the word's form from its lemma."""
-        lemma = self.words[index].lemma.lower()
-        spells = (tag for tag in tags if self.forms[index] in getInflection(lemma, tag, False))
-        return next(spells, None)
+    def lemma(self, index: int) -> str:
+        return self.words[index].lemma.lower() if self.form(index) else ""
+
+    def tags(self, index: int, *tags: str) -> list[str]:
+        """Those of the tags that give the word's form from its lemma."""
+        return [tag for tag in tags if self.forms[index] in spellings(self.lemma(index), tag)]
 
     def replace(self, changes: dict[int, str]) -> str:
         """The text with words in place of those at some positions; `a` and `an` are put right."""
         forms = [changes.get(index, word.form) for index, word in enumerate(self.words)]
         for index, new in changes.items():
-            if self.form(index - 1) in ARTICLES:
+            if self.form(index - 1) in ARTICLES and index - 1 not in changes:
                 forms[index - 1] = "an" if _VOWEL_SOUND.match(new) else "a"
         text = TOKENIZER.detokenize(" ".join(forms).split())
         return text[0].upper() + text[1:]
@@ -98,10 +105,8 @@ class English:
         finite = [n for n, word in enumerate(self.words) if "VerbForm=Fin" in word.feats]
         if finite != [verb] or len(subjects) != 1 or subjects[0] > verb or "?" in self.forms:
             return None
-        agrees = self.tag(verb, "VBD", "VBZ") or not self._is_third_singular(subjects[0])
-        is_sure = (
-            agrees and self.tag(verb, "VBD", "VBZ", "VBP") and not self._may_hide_a_clause(verb)
-        )
+        agrees = self.tags(verb, "VBD", "VBZ") or not self._is_third_singular(subjects[0])
+        is_sure = agrees and self.tags(verb, *FINITE_TAGS) and not self._may_hide_a_clause(verb)
         return verb if is_sure else None
 
     def _is_third_singular(self, index: int) -> bool:
@@ -111,12 +116,18 @@ class English:
 
     def _may_hide_a_clause(self, verb: int) -> bool:
         """Taggers take many verbs for nouns, as in `while a woman watches`."""
+        if (
+            verb == self.root
+            and self.form(verb + 1).endswith("s")
+            and self._may_be_finite(verb + 1)
+        ):
+            return True  # Either may be the verb in `a dog with brown marks jumps`.
         for index, form in enumerate(self.forms):
             if form in (";", ":") or (form in _CLAUSE_LINKS and not self._joins_modifiers(index)):
                 later = (n for n in range(index + 1, len(self.forms)) if n != verb)
                 if index > verb and any(map(self._may_be_finite, later)):
                     return True
-                if index < verb and form not in ("and", "or"):
+                if index == verb - 1 or (index < verb and form not in ("and", "or")):
                     return True
         return False
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 
-from lemminflect import getAllLemmas, getInflection
+from lemminflect import getAllLemmas
 
-from fairseq_plugins.morphology.morpheval.english import English, inflect, word_set
+from fairseq_plugins.morphology.morpheval.english import English, inflect, spellings, word_set
 from fairseq_plugins.morphology.morpheval.wordnet import (
     ANTONYM,
     HYPONYM,
@@ -27,7 +28,7 @@ _DETERMINER_LIKE = word_set(
     "other same own only many much few several more most less such first second third last next "
     "certain whole former latter various"
 )
-_MIN_SHARE_ALONE = 0.2
+_MIN_SHARE_ALONE = 0.05
 _COMMON_COUNT = 3
 
 
@@ -44,6 +45,7 @@ class Lexicon:
         self.verbs_that_stand_alone: list[str] = []
         self._people: set[str] = set()
         self._described_people: set[str] = set()
+        self.substitutes = cache(self._substitutes)
         self._uses: Counter[str] = Counter()
         self._uses_alone: Counter[str] = Counter()
 
@@ -52,7 +54,7 @@ class Lexicon:
         for sentence in sentences:
             self._learn_people(sentence)
             for index in sentence.plain_words("VERB"):
-                lemma = sentence.words[index].lemma.lower()
+                lemma = sentence.lemma(index)
                 self._uses[lemma] += 1
                 ends_clause = sentence.form(index + 1) in (".", "!", "and", "while", "as")
                 self._uses_alone[lemma] += ends_clause and self.has_human_subject(sentence, index)
@@ -99,12 +101,12 @@ class Lexicon:
         return sense.category == PEOPLE or (sense.category == TOP_NOUNS and "person" in sense.words)
 
     def has_human_subject(self, sentence: English, verb: int) -> bool:
-        lemmas = (sentence.words[n].lemma.lower() for n in sentence.dependents(verb, "nsubj"))
+        lemmas = (sentence.lemma(n) for n in sentence.dependents(verb, "nsubj"))
         return any(lemma in _PERSONAL_SUBJECTS or self.is_person(lemma) for lemma in lemmas)
 
     def is_countable(self, noun: str) -> bool:
         """lemminflect gives a mass noun its singular as a plural too, as it does `dog`."""
-        plurals = getInflection(noun, "NNS", inflect_oov=False)
+        plurals = spellings(noun, "NNS")
         return bool(plurals) and (noun not in plurals or self._is_a_being(noun))
 
     def _is_a_being(self, noun: str) -> bool:
@@ -116,10 +118,7 @@ class Lexicon:
 
     def is_in_set_phrase(self, sentence: English, index: int) -> bool:
         """As `hot` is in `hot dog`, and `give` in `give up`."""
-        before, word, after = (
-            sentence.words[n].lemma.lower() if sentence.form(n) else ""
-            for n in (index - 1, index, index + 1)
-        )
+        before, word, after = map(sentence.lemma, (index - 1, index, index + 1))
         phrases = (f"{before}_{word}", f"{word}_{after}", f"{before}_{word}_{after}")
         return any(phrase in self.wordnet for phrase in phrases)
 
@@ -135,8 +134,8 @@ class Lexicon:
             and self.wordnet.first_sense(sentence.forms[index], "ADJ")
         ]
 
-    def substitutes(
-        self, lemma: str, upos: str, tag: str, frames: Collection[int] = ()
+    def _substitutes(
+        self, lemma: str, upos: str, tag: str, frames: frozenset[int] = frozenset()
     ) -> list[str]:
         """Forms of synonyms and antonyms, then of narrower words; the commonest first in each.
 

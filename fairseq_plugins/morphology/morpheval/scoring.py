@@ -22,6 +22,8 @@ from fairseq_plugins.text.tokenizers import check_choice
 
 T = TypeVar("T")
 
+MAX_CHARACTERS = 5000  # The tests compare pairs of words.
+
 _MEASURES = [measure for table in TABLES for measure in table.measures]
 _FEATURES = list(dict.fromkeys(measure.feature for measure in _MEASURES))
 
@@ -130,6 +132,13 @@ def _check(suite: Sequence[Group], outputs: Outputs) -> None:
             f"line counts differ: the suite has {expected} sentences, "
             f"{outputs.systems[0].origin} has {outputs.sentence_count}"
         )
+    for system in outputs.systems:
+        for number, line in enumerate(system.lines, 1):
+            if len(line) > MAX_CHARACTERS:
+                raise InputError(
+                    f"{system.origin}, line {number}: longer than {MAX_CHARACTERS:,} characters, "
+                    "so not the translation of one short sentence"
+                )
     for group in suite:
         if group.feature not in _FEATURES:
             raise InputError(

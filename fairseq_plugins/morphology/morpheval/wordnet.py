@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from fairseq_plugins.text.errors import InputError
@@ -46,6 +47,7 @@ class WordNet:
             upos: dict(line.split(" ", 1) for line in read_lines(folder / f"index.{name}"))
             for upos, name in _FILE_OF_UPOS.items()
         }
+        self._synset = cache(self._read_synset)
         self._counts: dict[tuple[str, str], list[int]] = defaultdict(list)
         for key, _, count in map(str.split, read_lines(folder / "cntlist.rev")):
             lemma, sense = key.split("%")
@@ -75,7 +77,7 @@ class WordNet:
         parents = self.related(synset, HYPERNYM)
         return word in synset.words or any(self.is_kind_of(parent, word) for parent in parents)
 
-    def _synset(self, upos: str, offset: int) -> Synset:
+    def _read_synset(self, upos: str, offset: int) -> Synset:
         data = self._data[upos]
         fields = iter(data[offset : data.index(b"|", offset)].decode().split())
 

@@ -10,7 +10,7 @@ from fairseq_plugins.morphology.conllu import Word, conllu_lines
 from fairseq_plugins.morphology.morpheval.edits import EDITS
 from fairseq_plugins.morphology.morpheval.english import TOKENIZER, English
 from fairseq_plugins.morphology.morpheval.generation import SuiteConfig, generate_suite
-from fairseq_plugins.morphology.morpheval.lexicon import Lexicon
+from fairseq_plugins.morphology.morpheval.lexicon import TRANSITIVE, Lexicon
 from fairseq_plugins.morphology.morpheval.wordnet import ANTONYM, DEFAULT_WORDNET, WordNet
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import write_lines
@@ -45,6 +45,7 @@ def parsed(text):
 
 
 BUYS = parsed("She/O/2/nsubj buys=buy/V/0/root a/D/5/det big/A/5/amod car/N/2/obj")
+OWN = parsed("Men=man/NS/2/nsubj own/V/0/root an/D/5/det old/A/5/amod car/N/2/obj")
 SAW = parsed("We/O/2/nsubj saw=see/V/0/root him/O/2/obj")
 SAW_DOG = parsed("We/O/2/nsubj saw=see/V/0/root her/O/4/nmod dog/N/2/obj")
 HURT = parsed("He/O/2/nsubj says=say/V/0/root we/O/4/nsubj hurt/V/2/ccomp him/O/4/obj")
@@ -57,7 +58,8 @@ OFTEN = parsed("She/O/3/nsubj often/R/3/advmod sings=sing/V/0/root")
 PERFECT = parsed("She/O/3/nsubj has=have/X/3/aux left=leave/G/0/root")
 HOT_DOG = parsed("She/O/2/nsubj eats=eat/V/0/root the/D/5/det hot/A/5/amod dog/N/2/obj")
 SAND = parsed("She/O/2/nsubj sees=see/V/0/root the/D/4/det sand/N/2/obj")
-# The parser has taken the second verb for a noun.
+# The parser has taken a verb for a noun.
+MISTAGGED_FIRST = parsed("Dogs=dog/NS/4/nsubj bark/N/1/conj and/C/4/cc eat/V/0/root")
 MISTAGGED = parsed("She/O/2/nsubj eats=eat/V/0/root and/C/4/cc drinks=drink/NS/2/conj")
 
 
@@ -90,6 +92,7 @@ def variants(feature, sentence, lexicon):
         ("negation", PERFECT, "She has not left."),
         ("comparative", BUYS, "She buys a bigger car."),
         ("noun_number", SITTING, "They are sitting behind the cars."),
+        ("noun_number", OWN, "Men own old cars."),
         ("pron_fem", SAW, "We saw her."),
         ("pron_plur", SAW, "We saw them."),
         ("pron2nouns", SAW, "We saw the tall doctor."),
@@ -109,6 +112,8 @@ def test_each_edit_gives_good_english(feature, sentence, expected, lexicon):
         ("past", SAW),
         ("past", PERFECT),
         ("past", MISTAGGED),
+        ("past", MISTAGGED_FIRST),
+        ("noun_number", BUYS),
         ("future", OFTEN),
         ("negation", OFTEN),
         ("comparative", HOT_DOG),
@@ -125,7 +130,7 @@ def test_substitutes_are_inflected_and_get_the_right_article(lexicon):
     adjectives = variants("syns_adj", BUYS, lexicon)
     assert {"She buys a small car.", "She buys an enormous car."} <= {*adjectives}
     assert lexicon.substitutes("car", "NOUN", "NNS")[0] == "automobiles"
-    assert lexicon.substitutes("buy", "VERB", "VBZ", {8})[:2] == ["sells", "purchases"]
+    assert lexicon.substitutes("buy", "VERB", "VBZ", TRANSITIVE)[:2] == ["sells", "purchases"]
 
 
 def test_a_vocabulary_limits_the_words_brought_in(wordnet):

@@ -134,6 +134,11 @@ def test_each_preposition_of_a_pair_counts_for_half(score, lang, translations, e
     assert score("preposition", translations, lang) == expected
 
 
+def test_a_translation_far_too_long_is_refused(score):
+    with pytest.raises(InputError, match="system, line 2: longer than 5,000"):
+        score("past", "vidí | " + "viděl " * 1000)
+
+
 def test_the_latvian_present_is_no_future_and_negation_is_not_tested(score):
     assert [score("future", f"redz | {verb}", "lv") for verb in ("redzēs", "skatās")] == [1, 0]
     with pytest.raises(InputError, match="Not tested in lv: negation"):
