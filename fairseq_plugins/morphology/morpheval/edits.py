@@ -95,9 +95,11 @@ def _negation(sentence: English, lexicon: Lexicon, random: Random) -> Variants:
         return
     lemma = sentence.lemma(verb)
     tags = sentence.tags(verb, *FINITE_TAGS)
-    if lemma == "be" or verb != sentence.root:
+    # `do` and `have` are auxiliaries only before a verb, whatever the parser says.
+    helps_a_verb = verb != sentence.root and sentence.upos(sentence.root) == "VERB"
+    if lemma == "be" or helps_a_verb:
         yield [sentence.replace({verb: f"{sentence.forms[verb]} not"})]
-    elif len(tags) == 1 and lexicon.allows(lemma):
+    elif sentence.upos(verb) == "VERB" and len(tags) == 1 and lexicon.allows(lemma):
         yield [sentence.replace({verb: f"{inflect('do', tags[0])} not {lemma}"})]
 
 

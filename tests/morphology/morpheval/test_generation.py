@@ -116,6 +116,7 @@ def test_each_edit_gives_good_english(feature, sentence, expected, lexicon):
         ("noun_number", BUYS),
         ("future", OFTEN),
         ("negation", OFTEN),
+        ("negation", parsed("She/O/4/nsubj did=do/X/4/aux the/D/4/det opposite/N/0/root")),
         ("comparative", HOT_DOG),
         ("noun_number", SAND),
         ("pron_plur", SAW_DOG),
