@@ -13,11 +13,11 @@ from fairseq_plugins.generators.back_translation import (
     ReverseSystem,
     back_translate,
 )
+from fairseq_plugins.smt.system import is_phrase_based
 
-_FILE_OPTIONS = ("unk_dictionary", "weights")
+_FILE_OPTIONS = ("models", "rescorer", "unk_dictionary", "weights", "forms", "chooser")
 # Every other option counts as a setting, so that a new one cannot be overlooked.
-_NOT_SETTINGS = {"run", "text", "out", "shard", "shard_size", "batch_size", "device", "threads"}
-_NOT_SETTINGS |= {"models", "rescorer", *_FILE_OPTIONS}
+_WITHOUT_EFFECT = ("run", "text", "out", "shard", "shard_size", "batch_size", "device", "threads")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,15 +40,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     system = load_system(args)
-    models = [*args.models, *(args.rescorer or [])]
-    files = [*map(_model_file, models), *given(args, _FILE_OPTIONS).values()]
-    options = given(args, vars(args)) | asdict(system.config) | {"members": len(args.models)}
-    settings = {name: value for name, value in options.items() if name not in _NOT_SETTINGS}
+    files: list[Path] = []
+    options = given(args, vars(args)) | asdict(system.config)
+    settings = {name: value for name, value in options.items() if name not in _WITHOUT_EFFECT}
+    for name, value in given(args, _FILE_OPTIONS).items():
+        paths = value if isinstance(value, list) else [value]
+        files += [_what_is_read(Path(path)) for path in paths]
+        settings[name] = len(paths)  # Their names do not matter.
     reverse = ReverseSystem(system.translate, system.languages, files, settings)
     back_translate(reverse, args.text, args.out, args.shard_size, args.shard)
 
 
-def _model_file(model: str) -> Path:
+def _what_is_read(path: Path) -> Path:
+    if is_phrase_based(path) or not path.is_dir():
+        return path
     from fairseq_plugins.models.checkpoint import find_checkpoint
 
-    return find_checkpoint(model)
+    return find_checkpoint(path)

@@ -11,7 +11,7 @@ from typing import Any
 from fairseq_plugins.text.digests import hash_content, hash_data
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing, write_lines
-from fairseq_plugins.text.lines import STDIN, display_name, read_lines
+from fairseq_plugins.text.lines import check_rereadable, read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -82,8 +82,7 @@ def back_translate(
 
 
 def _check_paths(text: str | Path, folder: Path, pair: Sequence[Path]) -> None:
-    if text == STDIN or Path(text).exists() and not Path(text).is_file():
-        raise InputError(f"{display_name(text)}: the text is read several times, so give a file")
+    check_rereadable(text)
     if any(path.exists() and path.samefile(text) for path in pair):
         raise InputError(f"{text} would be replaced by the output; choose another folder")
     out = folder.parent
