@@ -12,6 +12,7 @@ from fairseq_plugins.cli.model_options import given, refuse_given
 from fairseq_plugins.lm.query import LanguageModel, is_neural
 from fairseq_plugins.lm.train import train
 from fairseq_plugins.lm.words import split_words
+from fairseq_plugins.text.files import check_outputs
 from fairseq_plugins.text.lines import STDIN, print_lines, read_lines, stdin_has_more
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
+    check_outputs(args.text, [args.out])
     train(_lines(args), args.out, args.order, not args.no_lmplz, args.right_to_left)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -30,8 +31,9 @@ class Perplexity(NamedTuple):
             counts[is_unknown] += 1
         if not (tokens := sum(counts)):
             raise InputError("there is no text to measure perplexity on")
-        overall, of_known = -sum(log_probs) / tokens, -log_probs[0] / counts[0]
-        return cls(10**overall, 10**of_known, tokens, counts[1])
+        means = -sum(log_probs) / tokens, -log_probs[0] / counts[0]
+        overall, of_known = (10 ** min(mean, sys.float_info.max_10_exp) for mean in means)
+        return cls(overall, of_known, tokens, counts[1])
 
 
 def is_neural(model: str | Path) -> bool:

@@ -25,7 +25,8 @@ class CheckpointingTask(FairseqTask):
     def post_save(self, cp_path: str, num_updates: int) -> None:
         """fairseq passes over a checkpoint worse than all that it has kept, even with room left."""
         saved = Path(cp_path)
-        if not saved.exists():  # It tied with the worst of a full set, or is written elsewhere.
+        # With the option, fairseq has kept at least one; it may have removed this one for a tie.
+        if not (saved.exists() and any(saved.parent.glob("checkpoint.best_*.pt"))):
             return
         checkpoint = read_checkpoint(saved)
         options, score = checkpoint["cfg"]["checkpoint"], checkpoint["extra_state"]["val_loss"]

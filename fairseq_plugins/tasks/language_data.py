@@ -21,8 +21,8 @@ from fairseq_plugins.models.vocabulary import EOS, PAD, UNK, make_dictionary
 from fairseq_plugins.tasks.codec_learning import TextOptions
 from fairseq_plugins.text.digests import hash_content, hash_data
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.files import replacing
-from fairseq_plugins.text.lines import STDIN, display_name, read_lines
+from fairseq_plugins.text.files import check_replaceable, replacing
+from fairseq_plugins.text.lines import check_rereadable, read_lines
 from fairseq_plugins.text.pipeline import PipelineConfig, learn_pipeline, sample_lines
 from fairseq_plugins.text.tokenizers import DEFAULT_STYLE
 
@@ -62,11 +62,8 @@ def prepare_text(
         raise InputError("--like takes all text options from the model; give no others")
     out, options = Path(out), LanguageOptions(**text_options)
     splits = {"train": train} | ({"valid": [valid]} if valid else {})
-    for path in chain(*splits.values()):
-        if path == STDIN or Path(path).exists() and not Path(path).is_file():
-            raise InputError(f"{display_name(path)}: the text is read several times; give a file")
-    if out.exists() and (foreign := {entry.name for entry in out.iterdir()} - _OWN_FILES):
-        raise InputError(f"{out} would be replaced, but it holds {min(foreign)}; choose a new one")
+    check_rereadable(*chain(*splits.values()))
+    check_replaceable(out, _OWN_FILES if (out / CODEC_FILE).exists() else ())
     codec = load_language_model(like).codec if like else None
     if codec and codec.pipeline.lang != lang:
         raise InputError(f"{like} is a model of {codec.pipeline.lang}, not of {lang}")

@@ -1,6 +1,7 @@
 """The LSTM language model: its perplexity beside Kneser-Ney's, and its softmax beside others."""
 
 import argparse
+import logging
 import tempfile
 import time
 from collections import Counter
@@ -83,6 +84,7 @@ def main() -> None:
     parser.add_argument("--only", choices=("perplexity", "speed"))
     parser.add_argument("--models", type=Path, nargs="+", help="trained ones, to skip training")
     args = parser.parse_args()
+    logging.basicConfig(force=True)  # Importing fairseq has switched on every debug message.
     if args.only != "speed":
         corpus = args.data / "multi30k-en-cs"
         with tempfile.TemporaryDirectory() as scratch:
