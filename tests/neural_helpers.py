@@ -4,9 +4,12 @@ import random
 
 import torch
 
-from fairseq_plugins.models.cgru import ConditionalGRUModel
-from fairseq_plugins.models.codec import EOS, Codec, Side, make_dictionary, pad_sequences
-from fairseq_plugins.models.config import ConditionalGRUConfig
+from fairseq_plugins.models.annotations import SourceAnnotations
+from fairseq_plugins.models.architectures import MODELS
+from fairseq_plugins.models.codec import Codec, Side, pad_annotations, pad_sequences
+from fairseq_plugins.models.vocabulary import EOS, make_dictionary, own_symbols
+from fairseq_plugins.morphology.conllu import Word
+from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.text.pipeline import Pipeline
 
 DEEP = {"encoder_transition_depth": 3, "decoder_transition_depth": 4}
@@ -27,11 +30,44 @@ def word_codec(source="a b c d e f g h", target=None):
     )
 
 
-def random_model(codec, seed=0, **options):
+class PairPipeline(FactoredPipeline):
+    """Its text is already symbols, written `word/tag`."""
+
+    __init__, encode = Pipeline.__init__, Pipeline.encode
+
+    def factors(self, symbol):
+        return tuple(symbol.split("/"))
+
+
+class RandomAnnotations(SourceAnnotations):
+    """Gives each line heads, labels and tags of its own, always the same."""
+
+    def annotate(self, line, pipeline):
+        draw, tokens = random.Random(line), line.split()
+        heads = [draw.randint(0, len(tokens)) for _ in tokens]
+        words = [
+            Word(t, t, draw.choice("xy"), "_", h, draw.choice("xy"))
+            for t, h in zip(tokens, heads, strict=True)
+        ]
+        return self.encode(words, [1] * len(words))
+
+
+def annotated(codec, factors=()):
+    values = make_dictionary(["=x", "=y"])
+    annotations = RandomAnnotations(values, dict.fromkeys(factors, values))
+    return Codec(codec.source, codec.target, annotations)
+
+
+def factored(codec, pairs="a/N a/V b/N ba/N|Pl ba/V|Pl c/_ d/_"):
+    target = Side(PairPipeline("cs", "none"), make_dictionary(pairs.split()))
+    return Codec(codec.source, target, codec.source_annotations)
+
+
+def random_model(codec, seed=0, model="cgru", **options):
     """Every parameter is moved off its start, so that gains and biases matter too."""
     torch.manual_seed(seed)
-    cfg = ConditionalGRUConfig(**{"embed_dim": 8, "hidden_dim": 12} | options)
-    model = ConditionalGRUModel.build_model(cfg, codec)
+    cfg = MODELS[model].config_class(**{"embed_dim": 8, "hidden_dim": 12} | options)
+    model = MODELS[model].build_model(cfg, codec)
     with torch.no_grad():
         model.decoder.output_bias.zero_()[EOS] = -1  # Or all translations would be one word long.
         for parameter in model.parameters():
@@ -45,14 +81,26 @@ def random_lines(lengths, words="a b c d e f g h", seed=0):
 
 
 def training_sample(codec, source_lines, target_lines):
-    sources = [codec.source.encode(line) for line in source_lines]
+    sources = [codec.read(line) for line in source_lines]
     targets = [codec.target.encode(line) for line in target_lines]
+    net_input = {
+        "src_tokens": pad_sequences([source.tokens for source in sources]),
+        "src_lengths": torch.tensor([len(source.tokens) for source in sources]),
+        "prev_output_tokens": pad_sequences([[EOS, *target[:-1]] for target in targets]),
+    }
+    if codec.source_annotations:
+        net_input["src_annotations"] = pad_annotations(sources)
     return {
-        "net_input": {
-            "src_tokens": pad_sequences(sources),
-            "src_lengths": torch.tensor([len(source) for source in sources]),
-            "prev_output_tokens": pad_sequences([[EOS, *target[:-1]] for target in targets]),
-        },
+        "net_input": net_input,
         "target": pad_sequences(targets),
         "ntokens": sum(map(len, targets)),
     }
+
+
+def random_sample(codec, source_lengths=(5, 1, 3), target_lengths=(2, 6, 4)):
+    sources, targets = (
+        " ".join(own_symbols(side.dictionary)) for side in (codec.source, codec.target)
+    )
+    return training_sample(
+        codec, random_lines(source_lengths, sources), random_lines(target_lengths, targets, seed=1)
+    )

@@ -13,13 +13,16 @@ from pathlib import Path
 
 import torch
 from fairseq.sequence_generator import SequenceGenerator
+from torch.nn.utils import parametrize
 
 from benchmarks import marian
 from benchmarks.common import best_seconds, print_table
 from fairseq_plugins import USER_DIR
+from fairseq_plugins.generators.batches import windows
+from fairseq_plugins.generators.beam_search import SearchConfig
 from fairseq_plugins.generators.translator import Translator
 from fairseq_plugins.models.checkpoint import LoadedModel, load_model
-from fairseq_plugins.models.codec import pad_sequences
+from fairseq_plugins.models.codec import Sentence, pad_annotations, pad_sequences, reads_annotations
 from fairseq_plugins.models.marian import export_model
 from fairseq_plugins.tasks.preparing import prepare
 from fairseq_plugins.text.lines import read_lines
@@ -27,6 +30,35 @@ from fairseq_plugins.text.lines import read_lines
 BEAM = 5
 SINGLE_LINES = 200
 Result = tuple[list[str], float]  # translations, seconds
+
+
+def stock_search(
+    model: LoadedModel, sources: Sequence[Sentence], batch: int
+) -> Callable[[], list[list[int]]]:
+    """fairseq's SequenceGenerator, with our length limit, on ready batches of similar length."""
+    network, limits = model.model, SearchConfig()
+    generator = SequenceGenerator(
+        [network],
+        model.codec.target_dictionary,
+        beam_size=BEAM,
+        max_len_a=limits.max_length_ratio,
+        max_len_b=limits.max_length_extra,
+    )
+    order = sorted(range(len(sources)), key=lambda index: len(sources[index].tokens))
+    samples = []
+    for own in windows((sources[index] for index in order), batch):
+        inputs = {"src_tokens": pad_sequences([source.tokens for source in own])}
+        if reads_annotations(network):
+            inputs["src_annotations"] = pad_annotations(own)
+        samples.append({"net_input": inputs})
+
+    def search() -> list[list[int]]:
+        with parametrize.cached():  # Or it would add up the affix vectors at every step.
+            lists = [own for sample in samples for own in generator.generate([network], sample)]
+        best = dict(zip(order, lists, strict=True))
+        return [best[index][0]["tokens"].tolist() for index in range(len(sources))]
+
+    return search
 
 
 class Contest:
@@ -55,22 +87,10 @@ class Contest:
         return [target.decode(p.split(), s) for p, s in zip(output, lines, strict=True)], seconds
 
     def sequence_generator(self, lines: Sequence[str], batch: int) -> Result:
-        _, model, codec = self.model
-        generator = SequenceGenerator([model], codec.target_dictionary, beam_size=BEAM)
-        sources = [codec.source.encode(line) for line in lines]
-        order = sorted(range(len(lines)), key=lambda index: len(sources[index]))
-        batches = [
-            pad_sequences([sources[index] for index in order[start : start + batch]])
-            for start in range(0, len(order), batch)
-        ]
-        samples = [{"net_input": {"src_tokens": tokens}} for tokens in batches]
-        lists, seconds = self.timed(
-            lambda: [best for sample in samples for best in generator.generate([model], sample)]
-        )
-        tokens = {
-            index: best[0]["tokens"].tolist() for index, best in zip(order, lists, strict=True)
-        }
-        return [codec.target.decode(tokens[i], line) for i, line in enumerate(lines)], seconds
+        codec = self.model.codec
+        search = stock_search(self.model, list(map(codec.read, lines)), batch)
+        tokens, seconds = self.timed(search)
+        return list(map(codec.target.decode, tokens, lines)), seconds
 
     def fairseq_generate(self, source: Path) -> Result:
         """By the command's own clock, which leaves out reading and printing."""

@@ -8,11 +8,12 @@ import yaml
 
 from benchmarks import marian
 from fairseq_plugins.generators.translator import Translator
-from fairseq_plugins.models.checkpoint import load_codec, save_model
+from fairseq_plugins.models.checkpoint import LoadedModel, load_codec, save_model
+from fairseq_plugins.models.direction import set_direction
 from fairseq_plugins.models.marian import TextFiles, export_model, import_model
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import write_lines
-from neural_helpers import VARIANTS, random_lines, random_model, word_codec
+from neural_helpers import VARIANTS, annotated, factored, random_lines, random_model, word_codec
 
 # Words that YAML would take for something else.
 WORDS = 'a no null 1.0 ~ : "q" ž # - = \\ \'x 𝄞'
@@ -74,7 +75,7 @@ def test_export_then_import_keeps_every_score(tmp_path, variant):
     original = exported(tmp_path, variant)
     back = imported(tmp_path / "model.npz", tmp_path, TextFiles(like=original))
     assert our_scores(back) == pytest.approx(our_scores(original), abs=1e-5)
-    assert load_codec(back).fingerprint == load_codec(original).fingerprint
+    assert load_codec(back).fingerprints == load_codec(original).fingerprints
 
 
 @pytest.mark.peer
@@ -120,6 +121,28 @@ def test_other_kinds_of_model_are_refused(tmp_path, change, message):
     np.savez(tmp_path / "model.npz", **arrays)
     with pytest.raises(InputError, match=message):
         imported(tmp_path / "model.npz", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("codec", "kind", "message"),
+    [
+        (word_codec(), "bahdanau", "only conditional GRU"),
+        (word_codec(), "gated_lstm", "only conditional GRU"),
+        (annotated(word_codec()), "gcn", "only conditional GRU"),
+        (factored(word_codec()), "factored", "only conditional GRU"),
+        (annotated(word_codec(), ["upos"]), "cgru", "source factors"),
+        (word_codec(), "cgru", "right-to-left"),
+    ],
+)
+def test_export_refuses_what_marian_cannot_hold(tmp_path, monkeypatch, codec, kind, message):
+    model = random_model(codec, model=kind)
+    set_direction(model, right_to_left=message == "right-to-left")
+    monkeypatch.setattr(
+        "fairseq_plugins.models.marian.load_model", lambda path: LoadedModel(path, model, codec)
+    )
+    with pytest.raises(InputError, match=message):
+        export_model("model.pt", tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_wmt_style_model_reads_raw_text_through_its_codes_and_truecaser(tmp_path, morphmt, run):

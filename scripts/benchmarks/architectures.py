@@ -1,0 +1,60 @@
+"""Each model's search beside fairseq's SequenceGenerator, on the same weights at beam 5.
+
+Both go from the model's input to its tokens, so loading, parsing and inflecting are left out.
+"""
+
+import argparse
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from benchmarks.common import best_seconds, print_table
+from benchmarks.decoding import BEAM, stock_search
+from fairseq_plugins.generators.batches import search_all
+from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.steppers import Ensemble
+from fairseq_plugins.models.checkpoint import load_model
+from fairseq_plugins.text.lines import read_lines
+
+
+def compare(path: Path, lines: Sequence[str], batches: Sequence[int], repeats: int) -> list[str]:
+    model = load_model(path)
+    sources, ensemble = list(map(model.codec.read, lines)), Ensemble([model.model])
+
+    def our_search() -> list[list[int]]:
+        lists = search_all(ensemble, [[source] for source in sources], SearchConfig(beam=BEAM))
+        return [paths[0].tokens for paths in lists]
+
+    searches = [our_search, *(stock_search(model, sources, batch) for batch in batches)]
+    seconds, outputs = [math.inf] * len(searches), {}
+
+    def run(index: int) -> None:
+        outputs[index] = searches[index]()
+
+    for _ in range(repeats):  # In turns, so that a machine's slow minute hits them all.
+        seconds = [min(old, best_seconds(partial(run, i), 1)) for i, old in enumerate(seconds)]
+    ours, stock = seconds[0], min(seconds[1:])
+    same = sum(a == b for a, b in zip(outputs[0], outputs[1], strict=True))
+    speeds = (f"{len(lines) / own:.0f}" for own in (stock, ours))
+    return [path.name, *speeds, f"{stock / ours:.1f}×", f"{same} of {len(lines)}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, nargs="+", metavar="MODEL")
+    parser.add_argument("--source", type=Path, required=True, help="raw text to translate")
+    parser.add_argument("--batches", type=int, nargs="+", default=[64, 128], help="for fairseq")
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+
+    lines = list(read_lines(args.source))
+    title = f"Sentences/s, {torch.get_num_threads()} threads"
+    rows = [compare(path, lines, args.batches, args.repeats) for path in args.models]
+    print_table([title, "SequenceGenerator", "morphmt", "Ratio", "Same tokens"], rows)
+
+
+if __name__ == "__main__":
+    main()
