@@ -25,12 +25,10 @@ _MAX_ESCAPINGS = 3
 _LOST_BYTE = "\ufffd"
 
 _DEBRIS = re.compile(f"[{_LOST_BYTE}\x80-\x9f]|[ÂÃ][\xa1-\xaa\xac-\xba]|â€")
-# Question marks that stand for letters: within a word, at its start, or in mid-sentence.
-_LOST_LETTER = re.compile(
-    r"""\? (?: (?: (?<=[\w? ]\?) | (?<=^\?) ) [^\W\d_] (?![\w-]{0,40}=)    # but not index.php?id=1
-            | (?<= [\w?]\? ) (?: [,.](?!\.) | \ [a-z] ) )""",
-    re.VERBOSE,
-)
+# Question marks that stand for letters, unlike the one in index.php?id=1.
+_LOST_LETTER = re.compile(r"\?(?:(?<=[\w? ]\?)|(?<=^\?))[^\W\d_](?![\w-]{0,40}=)")
+# These may be real, as in "Miksi? hän kysyi.", so they count only if no accent is left.
+_LOST_LAST_LETTER = re.compile(r"\?(?<=[\w?]\?)(?:[,.](?!\.)| [a-z])")
 
 
 def repair_encoding(line: str) -> str:
@@ -56,18 +54,16 @@ def is_broken(line: str, lang: str | None = None) -> bool:
     """Whether letters were lost, or `lang`'s own code page was read as the Western one."""
     if "?" in line and _LOST_LETTER.search(line):
         return True
+    letters, lost, misread = _misreadings(lang)
     if line.isascii():
-        return False
-    if _DEBRIS.search(line):
-        return True
-    lost, misread = _misreadings(lang)
-    return not misread.isdisjoint(line) and lost.isdisjoint(line)
+        return bool(letters and _LOST_LAST_LETTER.search(line))
+    return bool(_DEBRIS.search(line)) or not misread.isdisjoint(line) and lost.isdisjoint(line)
 
 
 @cache
-def _misreadings(lang: str | None) -> tuple[frozenset[str], frozenset[str]]:
-    """The letters that Windows-1252 shows as others, and those others: ř and ø, ā and â."""
+def _misreadings(lang: str | None) -> tuple[str, frozenset[str], frozenset[str]]:
+    """The accented letters, those that Windows-1252 shows as others (ř), and those others (ø)."""
     letters, code_page = _ALPHABETS.get(base_language(lang) if lang else "", ("", "cp1252"))
     letters += letters.upper()
     shown = letters.encode(code_page).decode("sloppy-windows-1252")
-    return frozenset(letters) - set(shown), frozenset(shown) - set(letters)
+    return letters, frozenset(letters) - set(shown), frozenset(shown) - set(letters)

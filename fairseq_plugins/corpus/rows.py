@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import replacing
-from fairseq_plugins.text.lines import STDIN, read_parallel
+from fairseq_plugins.text.lines import read_parallel
 
 logger = logging.getLogger(__name__)
 
@@ -108,9 +108,3 @@ def check_sides(inputs: Paths, outputs: Paths) -> None:
         raise InputError(
             f"give --out one file for each side of the corpus: {len(inputs)}, not {len(outputs)}"
         )
-
-
-def check_rereadable(paths: Paths) -> None:
-    for path in paths:
-        if path == STDIN or Path(path).exists() and not Path(path).is_file():
-            raise InputError(f"{path} must be an ordinary file, since it is read more than once")

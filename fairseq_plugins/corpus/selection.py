@@ -14,16 +14,7 @@ import numpy as np
 from numba import njit
 
 from fairseq_plugins.corpus.duplicates import fingerprint
-from fairseq_plugins.corpus.rows import (
-    Paths,
-    Report,
-    Row,
-    Sieve,
-    check_rereadable,
-    check_sides,
-    read_rows,
-    sifting,
-)
+from fairseq_plugins.corpus.rows import Paths, Report, Row, Sieve, check_sides, read_rows, sifting
 from fairseq_plugins.corpus.sorting import sort_rows
 from fairseq_plugins.corpus.workers import map_blocks
 from fairseq_plugins.lm.kneser_ney import estimate_escaped
@@ -32,7 +23,7 @@ from fairseq_plugins.lm.table import Table, compile_table, step
 from fairseq_plugins.lm.words import EOS
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import check_outputs
-from fairseq_plugins.text.lines import display_name, read_lines
+from fairseq_plugins.text.lines import check_rereadable, display_name, read_lines
 from fairseq_plugins.text.tokenizers import check_choice
 
 SIDES = ("source", "target")
@@ -77,7 +68,7 @@ def select(
     config = config or SelectionConfig()
     check_sides(inputs, outputs)
     check_outputs([*inputs, *in_domain], [*outputs, dropped, scores_file])
-    check_rereadable(inputs)
+    check_rereadable(*inputs)
     scores = domain_scores(inputs, in_domain, config)
     if config.share is not None:
         count = round(config.share * len(scores))

@@ -11,7 +11,7 @@ from unicodedata import normalize
 from tqdm import tqdm
 
 from fairseq_plugins.corpus.dictionary import best_translations, dictionary_lines
-from fairseq_plugins.corpus.rows import Paths, Row, check_rereadable, read_rows, writing
+from fairseq_plugins.corpus.rows import Paths, Row, read_rows, writing
 from fairseq_plugins.corpus.word_alignment import (
     DEFAULT_MODEL,
     DEFAULT_SYMMETRIZATION,
@@ -21,13 +21,13 @@ from fairseq_plugins.corpus.word_alignment import (
 )
 from fairseq_plugins.corpus.workers import map_blocks
 from fairseq_plugins.text.files import check_outputs
-from fairseq_plugins.text.lines import read_lines
+from fairseq_plugins.text.lines import check_rereadable, read_lines
 from fairseq_plugins.text.pipeline import Pipeline, PipelineConfig, learn_pipeline
 
 
 def word_pipelines(inputs: Paths, langs: Sequence[str], style: str) -> list[Pipeline]:
     """Those that `morphmt prepare --segmentation words` learns from the same files."""
-    check_rereadable(inputs)
+    check_rereadable(*inputs)
     config = PipelineConfig(style, "words")
     return [
         learn_pipeline(config, lang, read_lines(path))

@@ -164,8 +164,9 @@ def speed(data: Path, scratch: Path) -> None:
         {"LengthRatioFilter": {"unit": "char", "threshold": 3}},
         {"LangidFilter": {"languages": ["en", "cs"]}},
     ]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Or its processes' threads fight over the cores.
     rows = []
-    for size in (5000, 100_000):
+    for size in (2000, 20_000):
         files = write_distinct(data, scratch / "timed", size)
         filtering = {"inputs": list(map(str, files)), "outputs": ["3", "4"], "filters": filters}
         steps = [

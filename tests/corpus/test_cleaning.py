@@ -109,10 +109,15 @@ def test_misread_text_is_restored_or_noticed(lang):
         assert is_broken(repair_encoding(damaged), lang)
 
 
+def test_a_question_mark_ending_a_word_is_a_lost_letter_only_where_accents_are_due():
+    assert is_broken("Mist? tulet?", "fi") and not is_broken("Why? she asked.", "en")
+
+
 @pytest.mark.parametrize(
     "line",
     [
         "MŮŽE",
+        "Proč? řekla si.",
         "„PŘÍLIŠ“…",
         "”MITÄ…”",
         "Přijel Søren z São Paula.",

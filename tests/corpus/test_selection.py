@@ -83,7 +83,7 @@ def test_unusable_input_is_refused(corpus, out):
     pool, domain = corpus(POOL), corpus(PETS, "pets")
     for inputs, in_domain, message in (
         (pool, domain[:1], "--side scores one side"),
-        (["-", pool[1]], domain, "read more than once"),
+        (["-", pool[1]], domain, "read several times"),
         (pool, [domain[0], *corpus([" "], "blank")], "blank.0: there is no in-domain text"),
     ):
         with pytest.raises(InputError, match=message):
