@@ -1,6 +1,7 @@
 """Attention over one batch of sources."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +13,7 @@ from fairseq_plugins.models.products import Multiplier, batch_multiplier
 from fairseq_plugins.models.projection import Projection, bind, joint_weight
 
 _CACHED_ENTRIES = 2**18
+_MAX_EXPONENT = 70  # Below it, a query's exponential overflows only where the sigmoid is 0 anyway.
 
 
 def by_row(of_sources: Tensor, sentences: Tensor | None) -> Tensor:
@@ -23,6 +25,18 @@ def _source_product(matrices: Tensor, multiplier: Multiplier) -> Callable[[Tenso
     """Multiply row `i` by the matrix of source `i`, or all rows by that of the only source."""
     multiply = multiplier(matrices.squeeze(0))
     return multiply if len(matrices) == 1 else lambda rows: multiply(rows.unsqueeze(1)).squeeze(1)
+
+
+def _in_blocks(
+    compare: Callable[[Tensor, Tensor], Tensor], keys: Tensor, queries: Tensor, sentences: Tensor
+) -> Tensor:
+    """Compare each query with a copy of its source's keys, which may be overwritten.
+
+    On a CPU, a few rows at a time, so that their keys stay in its cache.
+    """
+    rows = max(1, _CACHED_ENTRIES // keys[0].numel()) if keys.is_cpu else len(queries)
+    blocks = zip(queries.unsqueeze(1).split(rows), sentences.split(rows), strict=True)
+    return torch.cat([compare(by_row(keys, own), block) for block, own in blocks])
 
 
 class Attention:
@@ -57,16 +71,8 @@ class Attention:
     def _energies(self, queries: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
-        """From a copy of each row's keys, which may be overwritten."""
-        raise NotImplementedError
-
     def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
-        """On a CPU, a few rows at a time, so that their keys stay in its cache."""
-        keys = self.keys
-        rows = max(1, _CACHED_ENTRIES // keys[0].numel()) if keys.is_cpu else len(queries)
-        blocks = zip(queries.split(rows), sentences.split(rows), strict=True)
-        return torch.cat([self._row_energies(by_row(keys, own), block) for block, own in blocks])
+        raise NotImplementedError
 
     def _means(self, weights: Tensor, sentences: Tensor | None) -> Tensor:
         if sentences is None:
@@ -85,8 +91,8 @@ class DotAttention(Attention):
     def _energies(self, queries: Tensor) -> Tensor:
         return self.compare(queries)
 
-    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
-        return keys.mul_(queries.unsqueeze(1)).sum(-1)
+    def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
+        return _in_blocks(lambda keys, own: keys.mul_(own).sum(-1), self.keys, queries, sentences)
 
 
 class AdditiveAttention(Attention):
@@ -102,13 +108,25 @@ class AdditiveAttention(Attention):
         self.doubled_energy = 2 * energy
 
     def _energies(self, queries: Tensor) -> Tensor:
-        return self._of_doubled_sums(self.keys + (queries + queries).unsqueeze(1))
+        return self._by_sigmoid(self.keys, (queries + queries).unsqueeze(1))
 
-    def _row_energies(self, keys: Tensor, queries: Tensor) -> Tensor:
-        return self._of_doubled_sums(keys.add_(queries.unsqueeze(1), alpha=2))
+    def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
+        doubled, exponentials = queries + queries, self._key_exponentials
+        if exponentials is None:
+            return _in_blocks(self._by_sigmoid, self.keys, doubled, sentences)
+        return _in_blocks(self._by_exponentials, exponentials, doubled.neg_().exp_(), sentences)
 
-    def _of_doubled_sums(self, sums: Tensor) -> Tensor:
-        return sums.sigmoid_() @ self.doubled_energy
+    @cached_property
+    def _key_exponentials(self) -> Tensor | None:
+        usable = self.keys.dtype == torch.float32 and self.keys.abs().max() < _MAX_EXPONENT
+        return self.keys.neg().exp_() if usable else None
+
+    def _by_sigmoid(self, keys: Tensor, queries: Tensor) -> Tensor:
+        return (keys + queries).sigmoid_() @ self.doubled_energy
+
+    def _by_exponentials(self, keys: Tensor, queries: Tensor) -> Tensor:
+        """`σ(k + q) = 1 / (1 + exp(−k) exp(−q))` needs no exponential for each pair."""
+        return torch.addcmul(keys.new_ones(()), keys, queries).reciprocal_() @ self.doubled_energy
 
 
 def energy_vector(size: int) -> nn.Parameter:

@@ -86,8 +86,9 @@ class RecurrentStepper:
         )
         self.recurrence = decoder.bind_step(multiplier)
         self.features = decoder.bind_features(multiplier)
-        self.logits = decoder.bind_logits(multiplier if decoder.bounded else unbounded(multiplier))
-        self.log_probs = decoder.log_probs
+        self.log_probs = decoder.bind_log_probs(
+            multiplier if decoder.bounded else unbounded(multiplier)
+        )
 
     def start(self, sources: Tensor, annotations: Tensor | None = None) -> DecoderState:
         return self.first_state(self.encode(sources, annotations))
@@ -95,8 +96,7 @@ class RecurrentStepper:
     def step(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, Tensor, DecoderState]:
         gates, candidate, *token_outputs = self.token_terms(previous)
         state, outputs, attention = self.recurrence((gates, candidate), state)
-        logits = self.logits(self.features(*outputs, *token_outputs))
-        return self.log_probs(logits), attention, state
+        return self.log_probs(self.features(*outputs, *token_outputs)), attention, state
 
     def select(self, state: DecoderState, rows: Tensor) -> DecoderState:
         return state.select(rows)

@@ -93,8 +93,10 @@ class RecurrentDecoder(FairseqIncrementalDecoder):
         """The class that each softmax has to predict for those tokens."""
         return (tokens,)
 
-    def log_probs(self, logits: Terms) -> Tensor:
-        return logits[0].float().log_softmax(-1)
+    def bind_log_probs(self, multiplier: Multiplier) -> Callable[[Tensor], Tensor]:
+        """From features [rows, size] to what `get_normalized_probs` gives."""
+        logits = self.bind_logits(multiplier)
+        return lambda features: logits(features)[0].float().log_softmax(-1)
 
     def extract_features(
         self,

@@ -4,6 +4,7 @@ Its tokens are the permitted pairs. Their probabilities are not renormalised, so
 gives to forbidden pairs is lost.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -54,32 +55,52 @@ class FactoredDecoder(ConditionalGRUDecoder):
         return token_terms
 
     def bind_logits(self, multiplier: Multiplier) -> TermFunction:
-        word_logits = super().bind_logits(multiplier)
-        multiply, bias = multiplier(self.output_tags.weight.T), self.tag_bias
+        return self._bind_softmaxes(multiplier, self.output_tokens.weight, self.output_bias)
+
+    def _bind_softmaxes(
+        self, multiplier: Multiplier, word_weight: Tensor, word_bias: Tensor
+    ) -> TermFunction:
+        to_words, to_tags = multiplier(word_weight.T), multiplier(self.output_tags.weight.T)
 
         def logits(features: Tensor) -> Terms:
-            layers = features.chunk(2 if self.separate else 1, -1)
-            return *word_logits(layers[0].contiguous()), multiply(layers[-1].contiguous()).add_(
-                bias
-            )
+            layers = [layer.contiguous() for layer in features.chunk(1 + self.separate, -1)]
+            return to_words(layers[0]).add_(word_bias), to_tags(layers[-1]).add_(self.tag_bias)
 
         return logits
 
     def softmax_targets(self, tokens: Tensor) -> Terms:
         return self.word_of[tokens], self.tag_of[tokens]
 
-    def log_probs(self, logits: Terms) -> Tensor:
-        words, tags = (
-            own.float().log_softmax(-1).gather(-1, classes.expand(*own.shape[:-1], -1))
-            for own, classes in zip(logits, (self.word_of, self.tag_of), strict=True)
-        )
-        return words.add_(tags)
-
     def get_normalized_probs(
         self, net_output: tuple, log_probs: bool, sample: Any = None
     ) -> Tensor:
-        logits = net_output[0].split([len(self.output_bias), len(self.tag_bias)], -1)
-        return self.log_probs(logits) if log_probs else self.log_probs(logits).exp()
+        logits = net_output[0].float().split([len(self.output_bias), len(self.tag_bias)], -1)
+        words, tags = (own.log_softmax(-1) for own in logits)
+        pairs = _columns(words, self.word_of).add_(_columns(tags, self.tag_of))
+        return pairs if log_probs else pairs.exp()
+
+    def bind_log_probs(self, multiplier: Multiplier) -> Callable[[Tensor], Tensor]:
+        """Picking each pair's columns would cost more than the output layer. So the word softmax
+        gets a column for each pair, among which a word's probability is split evenly. Most pairs
+        have a word of their own and the commonest tag; only the others are mended one by one."""
+        log_copies = self.word_of.bincount()[self.word_of].log()
+        weight, bias = self.output_tokens.weight[self.word_of], self.output_bias[self.word_of]
+        logits = self._bind_softmaxes(multiplier, weight, bias - log_copies)
+        commonest = int(self.tag_of.bincount().argmax())
+        (others,) = ((self.tag_of != commonest) | (log_copies > 0)).nonzero().T
+        other_tags, other_copies = self.tag_of[others], log_copies[others]
+
+        def log_probs(features: Tensor) -> Tensor:
+            pairs, tags = (own.float().log_softmax(-1) for own in logits(features))
+            usual = tags[:, commonest, None]
+            corrections = _columns(tags, other_tags).sub_(usual).add_(other_copies)
+            return pairs.add_(usual).scatter_add_(1, others.expand_as(corrections), corrections)
+
+        return log_probs
+
+
+def _columns(scores: Tensor, indices: Tensor) -> Tensor:
+    return scores.gather(-1, indices.expand(*scores.shape[:-1], -1))
 
 
 class FactoredModel(RecurrentModel):
