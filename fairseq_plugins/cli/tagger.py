@@ -34,12 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                 metavar="N",
                 help="passes over the treebank (default: %(default)s)",
             )
+            for part in ("tagger", "parser"):
+                action.add_argument(
+                    f"--{part}-options",
+                    default="",
+                    metavar="OPTIONS",
+                    help=f"for UDPipe's {part}, as NAME=VALUE;NAME=VALUE",
+                )
 
 
 def train(args: argparse.Namespace) -> None:
     check_outputs([args.treebank], [args.out])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own waits for UDPipe to finish.
-    Tagger.train(args.treebank, args.lang, not args.no_parser, args.iterations).save(args.out)
+    settings = args.iterations, args.tagger_options, args.parser_options
+    Tagger.train(args.treebank, args.lang, not args.no_parser, *settings).save(args.out)
 
 
 def run(args: argparse.Namespace) -> None:

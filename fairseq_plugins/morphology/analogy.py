@@ -11,7 +11,7 @@ from fairseq_plugins.text.languages import base_language
 
 # Chosen on the development sets of the CoNLL-SIGMORPHON 2017 task.
 _TRUST_IN_SHORTER_ENDINGS = 0.7
-_COMPARED_LETTERS = 3
+_COMPARED_LETTERS = 4
 _LIKENESS_POWER = 8
 _SHARE_WITH_USUAL_ENDING = 0.8
 
@@ -88,12 +88,17 @@ class Analogy:
     def _count_votes(self, ending: str, tag: str) -> list[tuple[_Change, float]]:
         likeness = self._likeness(tag)
         start, stop = (bisect_left(self._keys, ending + last) for last in ("", "\U0010ffff"))
+        branches: dict[str, dict[_Change, float]] = defaultdict(lambda: defaultdict(float))
+        for key, other, change in self._examples[start:stop]:
+            if other == tag or (change.prefix is None and other in likeness):
+                branch = branches[key[: len(ending) + 1]]
+                branch[change] += 1 if other == tag else likeness[other]
+        # A change that follows many different letters is the one to expect after a new letter.
         votes: dict[_Change, float] = defaultdict(float)
-        for _, other, change in self._examples[start:stop]:
-            if other == tag:
-                votes[change] += 1
-            elif change.prefix is None and other in likeness:
-                votes[change] += likeness[other]
+        for branch in branches.values():
+            total = max(sum(branch.values()), 1)
+            for change, weight in branch.items():
+                votes[change] += weight / total
         return list(votes.items())
 
     def _measure_likeness(self, tag: str) -> dict[str, float]:
@@ -128,11 +133,8 @@ class Analogy:
                 start, kept = found, length
                 break
         added = form[start + kept :]
-        breaks_harmony = (
-            self._has_harmony and added != self._fold(added)
-            if _is_back(lemma)
-            else (self._has_harmony and added != added.translate(_TO_FRONT_VOWELS))
-        )
+        in_harmony = added.translate(_TO_BACK_VOWELS if _is_back(lemma) else _TO_FRONT_VOWELS)
+        breaks_harmony = self._has_harmony and added != in_harmony
         return _Change(form[:start], self._fold(lemma[kept:]), self._fold(added), breaks_harmony)
 
     def _apply(self, change: _Change, lemma: str, tag: str) -> str:

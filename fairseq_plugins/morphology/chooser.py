@@ -31,8 +31,9 @@ _EMBEDDING_SIZE = 32
 _HIDDEN_SIZE = 64
 # Inflection changes the ends of a word, so the middle of a long one is left out.
 _FIRST_LETTERS, _LAST_LETTERS = 4, 8
+_INITIAL_SCALE = 0.2
 _BATCH_SIZE = 256
-_LEARNING_RATE = 0.005
+_LEARNING_RATE = 0.01
 _LEMMA_DROPOUT = 0.1
 
 
@@ -49,6 +50,8 @@ class Chooser(nn.Module):
         )
         self.context = nn.Linear((2 * _REACH + 1) * 2 * _EMBEDDING_SIZE, _HIDDEN_SIZE)
         self.filters = nn.Conv1d(_EMBEDDING_SIZE, _HIDDEN_SIZE, _FILTER_WIDTH, padding="same")
+        for embedding in (self.lemma_embedding, self.tag_embedding, self.letter_embedding):
+            embedding.weight.data *= _INITIAL_SCALE
 
     def forward(self, windows: Tensor, spellings: Tensor, candidates: Tensor) -> Tensor:
         """Logits [words, candidates] from `windows` [words, 2, window].

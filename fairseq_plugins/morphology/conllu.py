@@ -198,7 +198,7 @@ def project(sentence: Sentence, tokens: Sequence[str]) -> list[Word]:
             word = _merge(token, [words[index] for index in indices], words[top])
             projected.append(word._replace(head=word.head and owners[word.head - 1] + 1))
         else:
-            is_word = bool(_PUNCTUATION.sub("", token))
+            is_word = bool(_PUNCTUATION.sub("", unescaped(token)))
             arc = (anchor + 1, "goeswith" if is_word else "punct") if parsed else (0, EMPTY)
             projected.append(Word(token, token, "X" if is_word else "PUNCT", EMPTY, *arc))
     return projected
@@ -209,6 +209,12 @@ def unmarked(token: str) -> str:
     if token[:1] == "\\" and token[1:] in _SPACING_MARKS:
         return token[1:]
     return token if token.isalpha() else token.translate(_MARKS_AS_SPACES).strip()
+
+
+def unescaped(token: str) -> str:
+    """Like `unmarked`, and with entities such as `&apos;` resolved, as treebanks have them."""
+    form = unmarked(token)
+    return " ".join(html.unescape(form).split()) or form
 
 
 def _without_compound_marks(word: Word) -> Word:
@@ -242,7 +248,7 @@ def _owners(sentence: Sentence, tokens: Sequence[str]) -> list[int]:
     ours = [_written(unmarked(token)) for token in tokens]
     if "".join(ours) != text:
         # Moses's tokeniser escapes and rewrites punctuation.
-        ours = [html.unescape(token) for token in ours]
+        ours = [_written(unescaped(token)) for token in tokens]
         our_text = "".join(ours)
         if _PUNCTUATION.sub("", our_text) != _PUNCTUATION.sub("", text) or not tokens:
             raise InputError(
@@ -260,4 +266,4 @@ def _owners(sentence: Sentence, tokens: Sequence[str]) -> list[int]:
 
 
 def _written(token: str) -> str:
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", token).lower())
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", token).casefold())

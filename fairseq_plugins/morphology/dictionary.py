@@ -17,10 +17,11 @@ TABLE_COUNT = 0.5  # A form that a table lists ranks below one that text has.
 
 _CACHED_PAIRS = 200_000
 _MAX_ANALOGY_EXAMPLES = 200_000  # For each part of speech.
+_MAX_ANALOGY_LETTERS = 100
+# What the lemma's other forms weigh together: as a count, and beside guesses that sum to 1.
 _OTHER_FORMS_COUNT = 0.5
 _OTHER_FORMS_SHARE_OF_GUESSES = 0.2
 _SHARE_PER_DIFFERENT_FEATURE = 0.25
-_KNOWN_WORD_ODDS = 5.0
 
 
 class Analysis(NamedTuple):
@@ -48,6 +49,9 @@ class FormDictionary:
             for tag, forms in paradigm.items():
                 for form, count in forms.items():
                     yield Entry(lemma, tag, form, count)
+
+    def __len__(self) -> int:
+        return sum(len(forms) for tags in self._paradigms.values() for forms in tags.values())
 
     def forms(self, lemma: str, tag: str) -> Mapping[str, float]:
         return self._paradigms.get(lemma, {}).get(tag, {})
@@ -118,9 +122,6 @@ class FormDictionary:
     def _guesses(self, lemma: str, tag: str) -> dict[str, float]:
         analogy = self._analogy(word_class(tag))
         forms = analogy.inflect(lemma, closest(tag, analogy.tags)) if analogy.tags else {}
-        for form in forms:
-            if form in self._analyses:
-                forms[form] *= _KNOWN_WORD_ODDS
         return _normalised(forms) or {lemma: 1.0}
 
     def _learn_analogy(self, of_class: str) -> Analogy:
@@ -128,7 +129,7 @@ class FormDictionary:
             (lemma, tag, *next(iter(forms.items())))
             for lemma, paradigm in self._paradigms.items()
             for tag, forms in paradigm.items()
-            if word_class(tag) == of_class
+            if word_class(tag) == of_class and len(lemma) <= _MAX_ANALOGY_LETTERS
         )
         frequent = nlargest(_MAX_ANALOGY_EXAMPLES, entries, key=itemgetter(3))
         return Analogy((entry[:3] for entry in frequent), self.lang)

@@ -149,15 +149,8 @@ class FactoredPipeline(Pipeline):
         candidates = [self.dictionary.candidates(*word) for word in words]
         return self.chooser.rank(words, candidates) if self.chooser else candidates
 
-    def add_text(self, lines: Iterable[str]) -> None:
-        """Enter the forms of raw monolingual text in the dictionary."""
-        if not self.tagger:
-            raise InputError(
-                "the data was prepared without a tagger, so monolingual text must be CoNLL-U"
-            )
-        self.add_analysed(map(self.tag, lines))
-
     def add_analysed(self, sentences: Iterable[Sequence[Word]]) -> None:
+        """Enter the forms of more text, such as monolingual text."""
         counts = Counter(pair for words in sentences for pair in self.normalise(words))
         self.dictionary.add(
             Entry(*analysis, form, count) for (form, analysis), count in counts.most_common()

@@ -2,15 +2,15 @@
 
 import logging
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-from fairseq_plugins.morphology.conllu import Word, project, read_conllu
+from fairseq_plugins.morphology.conllu import Sentence, Word, parse_conllu, project
 from fairseq_plugins.morphology.dictionary import TABLE_COUNT, Entry, FormDictionary
 from fairseq_plugins.morphology.factored import FactoredPipeline
-from fairseq_plugins.morphology.lexicon import raw_analysis
-from fairseq_plugins.morphology.tags import make_tag
+from fairseq_plugins.morphology.tags import NULL_TAG, make_tag
 from fairseq_plugins.morphology.tagsets import from_prague, from_unimorph
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_lines
@@ -19,31 +19,31 @@ logger = logging.getLogger(__name__)
 
 MORPHODITA_SUFFIX = ".dict"
 
+_MAX_TABLE_TABS = 3  # Some UniMorph tables have a fourth column.
 _VARIANT = slice(14, 15)  # Of a Prague tag. Digits mark rarer, bookish and colloquial forms.
 _STANDARD_VARIANTS = "-12"
 
 
 def read_forms(path: str | Path, lemmas: Iterable[str] = ()) -> Iterator[Word]:
     """The words of any source. A generator, which cannot list its own, inflects `lemmas`."""
-    if Path(path).suffix == MORPHODITA_SUFFIX:
-        return _generate(path, lemmas)
-    if _is_conllu(path):
-        return (word for sentence in read_conllu(path) for word in sentence.words)
-    return _read_unimorph(path)
+    text, table = _read(path, lemmas)
+    return chain(_words(text), table)
 
 
 def load_dictionary(
-    paths: Sequence[str | Path], lang: str, lemmas: Iterable[str] = ()
+    paths: Sequence[str | Path], lang: str, lemmas: Sequence[str] = ()
 ) -> FormDictionary:
     """A dictionary with the sources' own tags. Of equally frequent forms, the first wins."""
-    lemmas = list(lemmas)
-    counts: Counter[tuple[str, str, str]] = Counter()
+    counts: dict[tuple[str, str, str], float] = defaultdict(float)
     for path in paths:
-        weight = 1 if _is_conllu(path) else TABLE_COUNT
-        for word in read_forms(path, lemmas):
-            form = word.form if word.lemma[0].isupper() else _lowered(word.form)
-            counts[(*raw_analysis(form, word), form)] += weight  # type: ignore[assignment]
-    return FormDictionary(lang, (Entry(*key, count) for key, count in counts.most_common()))
+        text, table = _read(path, lemmas)
+        for word in _words(text):
+            form = word.form.lower() if word.lemma.islower() else word.form
+            counts[word.lemma, make_tag(word.upos, word.feats), form] += 1
+        for entry in map(_table_entry, table):
+            counts.setdefault(entry[:3], entry.frequency)
+    entries = (Entry(*key, count) for key, count in counts.items() if key[1] != NULL_TAG)
+    return FormDictionary(lang, sorted(entries, key=lambda entry: -entry.frequency))
 
 
 def add_forms(pipeline: FactoredPipeline, path: str | Path, lemmas: Iterable[str] = ()) -> None:
@@ -51,35 +51,38 @@ def add_forms(pipeline: FactoredPipeline, path: str | Path, lemmas: Iterable[str
 
     A generator inflects the dictionary's own lemmas and `lemmas`.
     """
-    before = sum(1 for _ in pipeline.dictionary)
-    if _is_conllu(path):
-        pipeline.add_analysed(
-            project(sentence, pipeline.tokenize(sentence.text)) for sentence in read_conllu(path)
-        )
-    else:
-        words = read_forms(path, [*pipeline.dictionary.lemmas, *lemmas])
-        pipeline.add_table(
-            Entry(word.lemma, make_tag(word.upos, word.feats), word.form, TABLE_COUNT)
-            for word in words
-        )
-    logger.info("%s: %s new entries", path, f"{sum(1 for _ in pipeline.dictionary) - before:,}")
+    before = len(pipeline.dictionary)
+    text, table = _read(path, [*pipeline.dictionary.lemmas, *lemmas])
+    pipeline.add_analysed(project(sentence, pipeline.tokenize(sentence.text)) for sentence in text)
+    pipeline.add_table(map(_table_entry, table))
+    logger.info("%s: %s new entries", path, f"{len(pipeline.dictionary) - before:,}")
 
 
-def _lowered(form: str) -> str:
-    return form[0].lower() + form[1:]
-
-
-def _is_conllu(path: str | Path) -> bool:
+def _read(path: str | Path, lemmas: Iterable[str]) -> tuple[Iterable[Sentence], Iterable[Word]]:
+    """Running text and table rows, of which a source has one or the other."""
     if Path(path).suffix == MORPHODITA_SUFFIX:
-        return False
-    first = next((line for line in read_lines(path) if line.strip()), None)
-    if first is None:
-        raise InputError(f"{path}: the file is empty")
-    return first.startswith("#") or first.rstrip().count("\t") > 3
+        return (), _generate(path, lemmas)
+    lines, start = read_lines(path), []
+    for line in lines:
+        start.append(line)
+        if line.startswith("#") or line.rstrip().count("\t") > _MAX_TABLE_TABS:
+            return parse_conllu(chain(start, lines), str(path)), ()
+        if line.strip():
+            return (), _parse_unimorph(chain(start, lines), path)
+    raise InputError(f"{path}: the file is empty")
 
 
-def _read_unimorph(path: str | Path) -> Iterator[Word]:
-    for number, line in enumerate(read_lines(path), 1):
+def _words(text: Iterable[Sentence]) -> Iterator[Word]:
+    for sentence in text:
+        yield from project(sentence, [word.form for word in sentence.words])
+
+
+def _table_entry(word: Word) -> Entry:
+    return Entry(word.lemma, make_tag(word.upos, word.feats), word.form, TABLE_COUNT)
+
+
+def _parse_unimorph(lines: Iterable[str], path: str | Path) -> Iterator[Word]:
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         columns = [part.strip() for part in unicodedata.normalize("NFC", line).split("\t")[:3]]

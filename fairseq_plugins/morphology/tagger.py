@@ -1,7 +1,6 @@
 """Lemmas, tags and dependency trees from a UDPipe 1 model."""
 
 import base64
-import html
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from fairseq_plugins.morphology.conllu import (
     parse_conllu,
     project,
     read_conllu,
+    unescaped,
     unmarked,
 )
 from fairseq_plugins.text.errors import InputError
@@ -69,10 +69,17 @@ class Tagger:
         lang: str,
         parser: bool = True,
         iterations: int = DEFAULT_ITERATIONS,
+        tagger_options: str = "",
+        parser_options: str = "",
     ) -> "Tagger":
-        """Learn from the treebank as our tokeniser cuts it, since that is what will be tagged."""
+        """Learn from the treebank as our tokeniser cuts it, since that is what will be tagged.
+
+        The options are UDPipe's, like `order=3;guesser_suffix_rules=8`, and override ours.
+        """
         if iterations < 1:
             raise InputError(f"the number of iterations must be at least 1, not {iterations}")
+        if parser_options and not parser:
+            raise InputError("there are options for the parser, but it is not trained")
         sentences = udpipe.Sentences()
         for words in read_treebank(treebank, lang):
             if parser and words[0].deprel == EMPTY:
@@ -86,8 +93,10 @@ class Tagger:
             sentences,
             udpipe.Sentences(),
             udpipe.Trainer.NONE,
-            f"{_TAGGER_OPTIONS};iterations={iterations}",
-            f"{_PARSER_OPTIONS};iterations={iterations}" if parser else udpipe.Trainer.NONE,
+            f"{_TAGGER_OPTIONS};iterations={iterations};{tagger_options}",
+            f"{_PARSER_OPTIONS};iterations={iterations};{parser_options}"
+            if parser
+            else udpipe.Trainer.NONE,
             error,
         )
         if error.occurred():
@@ -109,7 +118,7 @@ class Tagger:
 
     def analyse(self, tokens: Sequence[str], parse: bool = True) -> list[Word]:
         """One word for each token, in its written case. Parses if the model can and is asked to."""
-        forms = [form for form in map(_plain, tokens) if form]
+        forms = [form for form in map(unescaped, tokens) if form]
         sentence = udpipe.Sentence()
         if self._has_tokenizer:
             # A model from elsewhere knows its treebank's words, such as `do` and `n't`.
@@ -146,7 +155,7 @@ def read_treebank(path: str | Path, lang: str) -> Iterator[list[Word]]:
     """Each sentence's analysis, on our tokens."""
     pipeline = Pipeline(lang)
     for sentence in read_conllu(path):
-        if tokens := _visible_tokens(pipeline, sentence.text):
+        if tokens := list(filter(unmarked, pipeline.tokenize(sentence.text))):
             yield project(sentence, tokens)
 
 
@@ -154,8 +163,9 @@ def tag_lines(tagger: Tagger, lines: Iterable[str], lang: str, parse: bool = Tru
     """CoNLL-U with one sentence for each raw line."""
     pipeline = Pipeline(lang)
     for line in lines:
-        words = tagger.analyse(_visible_tokens(pipeline, line), parse)
-        text = pipeline.tokenizer.detokenize(pipeline.tokenize(line))
+        tokens = pipeline.tokenize(line)
+        words = tagger.analyse(list(filter(unmarked, tokens)), parse)
+        text = pipeline.tokenizer.detokenize(tokens)
         yield from conllu_lines([w._replace(form=unmarked(w.form)) for w in words], text)
 
 
@@ -179,20 +189,10 @@ def accuracy(tagger: Tagger, treebank: str | Path, lang: str) -> dict[str, float
     }
 
 
-def _visible_tokens(pipeline: Pipeline, line: str) -> list[str]:
-    return [token for token in pipeline.tokenize(line) if unmarked(token)]
-
-
-def _plain(token: str) -> str:
-    """The token as a treebank would write it."""
-    form = unmarked(token)
-    return html.unescape(form).strip() or form
-
-
 def _to_udpipe(words: Sequence[Word]) -> udpipe.Sentence:
     sentence = udpipe.Sentence()
     for word in words:
-        added = sentence.addWord(_plain(word.form))
+        added = sentence.addWord(unescaped(word.form))
         added.lemma, added.upostag = word.lemma, word.upos
         added.feats = "" if word.feats == EMPTY else word.feats
     # UDPipe's parser wants one root.

@@ -12,7 +12,10 @@ _UNIMORPH_UPOS = {
     "V.PTCP": "VERB",
     "V.CVB": "VERB",
     "V.MSDR": "VERB",
-    **{upos: upos for upos in ("ADJ", "ADP", "ADV", "AUX", "DET", "NUM", "PROPN")},
+    **{upos: upos for upos in ("ADJ", "ADP", "ADV", "AUX", "DET", "INTJ", "NUM", "PART", "PROPN")},
+    "ART": "DET",
+    "CONJ": "CCONJ",
+    "COMP": "SCONJ",
 }
 _UNIMORPH_VALUES = {
     "Case": "NOM:Nom GEN:Gen DAT:Dat ACC:Acc VOC:Voc LOC:Loc ESS:Ess,Loc INS:Ins INST:Ins PRT:Par "
