@@ -30,7 +30,9 @@ class RecurrentModel(FairseqEncoderDecoderModel):
         elif source == target:
             target_embedding = source_embedding
         else:
-            raise InputError("--tie-embeddings all needs one vocabulary: prepare with --joint")
+            raise InputError(
+                "--tie-embeddings all needs one vocabulary: prepare with --joint, without --factored"
+            )
         annotations = getattr(task, "source_annotations", None)  # fairseq's own tasks have none.
         model = cls(
             cls.encoder_class(cfg, source, source_embedding, annotations),

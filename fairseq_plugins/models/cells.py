@@ -59,7 +59,7 @@ def lstm_projection(
 ) -> Projection:
     """Its gates are input, forget and output. With a bias, the cell starts out remembering."""
     projection = Projection(inputs, (3 * size, size), layer_norm, bias, copies)
-    if bias:
+    if projection.bias is not None:
         shift = projection.bias if projection.shift is None else projection.shift
         nn.init.ones_(shift[..., size : 2 * size])
     return projection

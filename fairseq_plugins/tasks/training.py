@@ -74,12 +74,10 @@ _PAPERS = {
 
 def default_options(arch: str) -> dict[str, Any]:
     by_size = {"tiny": _TINY, "small": _SMALL}.get(arch.rpartition("_")[2], _LARGE)
-    by_model = (
-        {"criterion": FACTORED_CRITERION}
-        if ARCH_MODEL_NAME_REGISTRY.get(arch) == "factored"
-        else {}
-    )
-    return _COMMON | by_model | _PAPERS.get(arch, by_size)
+    defaults = _COMMON | _PAPERS.get(arch, by_size)
+    if ARCH_MODEL_NAME_REGISTRY.get(arch) == "factored":
+        defaults["criterion"] = FACTORED_CRITERION
+    return defaults
 
 
 def train(
@@ -110,7 +108,7 @@ def train(
 
 
 def _without_overridden(defaults: Mapping[str, Any], flags: Sequence[str]) -> dict[str, Any]:
-    """Drop the defaults that would cut short what the user asked for in other units."""
+    """Drop the defaults that would undo what the user asked for in other terms."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--max-tokens", dest="batch_size")
     parser.add_argument("--max-update", dest="max_epoch")
