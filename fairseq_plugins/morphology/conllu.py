@@ -238,7 +238,8 @@ def _merge(token: str, words: Sequence[Word], top: Word) -> Word:
 
 def _owners(sentence: Sentence, tokens: Sequence[str]) -> list[int]:
     """For each word, the token in which it starts."""
-    starts, text = [], ""
+    starts: list[int] = []
+    text = ""
     for token in sentence.tokens:
         form = _written(token.form)
         parts = [_written(word.form) for word in sentence.words[token.start : token.stop]]

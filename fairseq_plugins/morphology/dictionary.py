@@ -42,6 +42,7 @@ class FormDictionary:
     def __init__(self, lang: str, entries: Iterable[Entry] = ()) -> None:
         self.lang = lang
         self._paradigms: dict[str, dict[str, dict[str, float]]] = {}
+        self.tags: set[str] = set()
         self.add(entries)
 
     def __iter__(self) -> Iterator[Entry]:
@@ -67,11 +68,13 @@ class FormDictionary:
         for lemma, tag, form, count in entries:
             forms = self._paradigms.setdefault(lemma, {}).setdefault(tag, {})
             forms[form] = forms.get(form, 0) + count
+            self.tags.add(tag)
         self.__dict__.pop("_analyses", None)
         self._analogy = lru_cache(None)(self._learn_analogy)
         self.candidates = lru_cache(_CACHED_PAIRS)(self._candidates)
 
     def best(self, lemma: str, tag: str) -> str:
+        """The first of `candidates`."""
         if forms := self.forms(lemma, tag):
             return next(iter(forms))
         return self.candidates(lemma, tag)[0][0]

@@ -55,7 +55,7 @@ class FactoredPipeline(Pipeline):
         }
         self._tag_of_symbol = {symbol: tag for tag, symbol in self._symbol_of_tag.items()}
         self.symbols_of = lru_cache(_CACHED_WORDS)(self._symbols_of)
-        self._model_tag = lru_cache(None)(lambda tag: closest(tag, [*clusters] or [NULL_TAG]))
+        self._model_tag = lru_cache(None)(lambda tag: closest(tag, clusters))
 
     @cached_property
     def tagger(self) -> Tagger | None:

@@ -38,8 +38,8 @@ def learn_factored_pipeline(
 ) -> tuple[Pipeline, FactoredPipeline, Iterator[list[str]]]:
     """Both pipelines, and the symbols of every target line. `analyses` may be a CoNLL-U file.
 
-    With such a file, `tagger` is kept for other text.
-    The dictionary covers the whole text; casing, clusters and subwords come from a sample.
+    With such a file, `tagger` is kept for other text. The dictionary covers the whole text;
+    casing, clusters and subwords come from a sample.
     """
     if config.segmentations[1] != "bpe":
         raise InputError(f"a factored target is cut by BPE, not by {config.segmentations[1]!r}")

@@ -43,8 +43,10 @@ def read_requests(path: str | Path = STDIN) -> Iterator[Analysis | None]:
 
 def inflect(dictionary: FormDictionary, lemma: str, tag: str) -> Options:
     """Forms and log-probabilities, best first. The tag need not be written as the dictionary's."""
-    listed = [other for other in dictionary.tags_of(lemma) if compatible(tag, other)]
-    return dictionary.candidates(lemma, closest(tag, listed or [tag]))
+    if tag not in dictionary.tags:
+        listed = [other for other in dictionary.tags_of(lemma) if compatible(tag, other)]
+        tag = closest(tag, listed or [tag])
+    return dictionary.candidates(lemma, tag)
 
 
 def read_symbols(pipeline: FactoredPipeline, path: str | Path = STDIN) -> Iterator[list[str]]:

@@ -22,8 +22,7 @@ from fairseq_plugins.morphology.tags import (
 Readings = dict[str, Counter[Analysis]]  # How often each form is read in each way.
 Lexeme = tuple[str, str]  # A lemma and its part of speech.
 
-MIN_TAG_COUNT = 5
-
+_MIN_TAG_COUNT = 5
 _MIN_HOMOGRAPH_COUNT = 10
 _MIN_HOMOGRAPH_SHARE = 0.25
 _MIN_READING_SHARE = 0.1
@@ -160,7 +159,7 @@ def _drop_rare(readings: Readings) -> Readings:
     remaining = {}
     for form, counts in readings.items():
         least = _MIN_READING_SHARE * max(counts.values())
-        kept = [a for a in counts if counts[a] >= least and tag_counts[a.tag] >= MIN_TAG_COUNT]
+        kept = [a for a in counts if counts[a] >= least and tag_counts[a.tag] >= _MIN_TAG_COUNT]
         remaining[form] = _only(counts, kept or [Analysis(form, NULL_TAG)])
     return remaining
 

@@ -3,10 +3,11 @@
 import base64
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from ufal import udpipe
+import ufal.udpipe as udpipe
 
 from fairseq_plugins.morphology.conllu import (
     EMPTY,
@@ -26,7 +27,7 @@ from fairseq_plugins.text.pipeline import Pipeline
 STATE_VERSION = 1
 DEFAULT_ITERATIONS = 8
 
-# Smaller than UDPipe's defaults, which are for large treebanks and take several times as long.
+# Smaller than UDPipe's defaults, which are for large treebanks and take about twice as long.
 _TAGGER_OPTIONS = (
     "use_xpostag=0;provide_xpostag=0;order=2.5;"
     "guesser_suffix_rules=6;guesser_enrich_dictionary=4;guesser_prefixes_max=0"
@@ -87,16 +88,16 @@ class Tagger:
             sentences.append(_to_udpipe(words))
         if not sentences:
             raise InputError(f"{treebank}: holds no sentence")
+        for_tagger = f"{_TAGGER_OPTIONS};iterations={iterations};{tagger_options}"
+        for_parser = f"{_PARSER_OPTIONS};iterations={iterations};{parser_options}"
         error = udpipe.ProcessingError()
         model = udpipe.Trainer.train(
             "morphodita_parsito",
             sentences,
             udpipe.Sentences(),
             udpipe.Trainer.NONE,
-            f"{_TAGGER_OPTIONS};iterations={iterations};{tagger_options}",
-            f"{_PARSER_OPTIONS};iterations={iterations};{parser_options}"
-            if parser
-            else udpipe.Trainer.NONE,
+            for_tagger,
+            for_parser if parser else udpipe.Trainer.NONE,
             error,
         )
         if error.occurred():
@@ -171,9 +172,9 @@ def tag_lines(tagger: Tagger, lines: Iterable[str], lang: str, parse: bool = Tru
 
 def accuracy(tagger: Tagger, treebank: str | Path, lang: str) -> dict[str, float]:
     """The percentage of our tokens that get the treebank's analysis, by column."""
-    columns = {"lemma": ["lemma"], "upos": ["upos"], "feats": ["feats"]}
+    columns = {name: attrgetter(name) for name in ("lemma", "upos", "feats")}
     if tagger.has_parser:
-        columns |= {"uas": ["head"], "las": ["head", "deprel"]}
+        columns |= {"uas": attrgetter("head"), "las": attrgetter("head", "deprel")}
     pairs = [
         pair
         for gold in read_treebank(treebank, lang)
@@ -182,10 +183,8 @@ def accuracy(tagger: Tagger, treebank: str | Path, lang: str) -> dict[str, float
     if not pairs:
         raise InputError(f"{treebank}: holds no sentence")
     return {
-        name: 100
-        * sum(all(getattr(gold, f) == getattr(guess, f) for f in fields) for gold, guess in pairs)
-        / len(pairs)
-        for name, fields in columns.items()
+        name: 100 * sum(column(gold) == column(guess) for gold, guess in pairs) / len(pairs)
+        for name, column in columns.items()
     }
 
 
