@@ -20,6 +20,7 @@ from fairseq_plugins.text.errors import InputError
 
 MAX_BEAM = 1000
 _GROUP_SIZE = 32
+_VECTOR_WIDTH = 32  # A maximum over rows of a multiple of this is four times as fast.
 
 Item = TypeVar("Item")
 
@@ -162,11 +163,11 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """As `scores.topk(k)`, but it searches only the k groups of columns with the largest maxima,
     since a vectorised maximum is ten times as fast as a selection."""
     rows, columns = scores.shape
-    groups = columns // _GROUP_SIZE
+    groups = _VECTOR_WIDTH * round(columns / _GROUP_SIZE / _VECTOR_WIDTH)
     if rows < 16 or groups < 4 * k:
         return scores.topk(k)
-    grouped = groups * _GROUP_SIZE
-    best_groups = scores[:, :grouped].view(rows, _GROUP_SIZE, groups).amax(1).topk(k).indices
+    grouped = columns - columns % groups
+    best_groups = scores[:, :grouped].view(rows, -1, groups).amax(1).topk(k).indices
     members = best_groups[:, :, None] + torch.arange(0, grouped, groups, device=scores.device)
     ungrouped = torch.arange(grouped, columns, device=scores.device).expand(rows, -1)
     candidates = torch.cat([members.flatten(1), ungrouped], dim=1)

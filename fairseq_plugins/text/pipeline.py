@@ -118,9 +118,9 @@ class Pipeline:
 
     def tokens_of(self, pieces: Sequence[str]) -> list[str]:
         """The joined pieces, not yet recased."""
-        return self.segmenter.join(
-            [p.removeprefix("\\") if SYMBOL_LIKE.fullmatch(p) else p for p in pieces]
-        )
+        if "<" in "".join(pieces):
+            pieces = [p.removeprefix("\\") if SYMBOL_LIKE.fullmatch(p) else p for p in pieces]
+        return self.segmenter.join(pieces)
 
     def decode(self, pieces: Sequence[str], source: str | None = None) -> str:
         """Raw text, which starts with a capital unless the raw `source` line does not."""

@@ -12,6 +12,7 @@ from fairseq_plugins.text.lines import read_lines
 
 Tokens = Sequence[str]
 
+_WORD = regex.compile(r"\w\S*")
 _ALPHANUMERIC = regex.compile(r"\w")
 # Not `iPhone`, an address or a file name, whose spelling is fixed.
 _LOWER_CASE_WORD = regex.compile(r"\p{Ll}(?:[^\p{Lu}@/\\.-]|\.(?!\w{3}))*+(?:-[^@/\\]*)?")
@@ -142,7 +143,7 @@ def learn_truecaser(style: str, sentences: Iterable[Tokens]) -> Truecaser:
 
 def starts_in_lower_case(line: str) -> bool:
     """Whether a raw line begins with a word that a sentence would have capitalised."""
-    first = regex.search(r"\w\S*", line)
+    first = _WORD.search(line)
     return first is not None and _capitalize(first[0]) != first[0]
 
 

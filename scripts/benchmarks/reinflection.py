@@ -4,6 +4,7 @@ from pathlib import Path
 
 from benchmarks.experiments import Lab, morphmt, run_studies
 
+PIECES = 4000
 SUITE_OPTIONS = ("--groups", 150, "--max-tokens", 22)
 
 
@@ -57,10 +58,8 @@ def suite(lab: Lab) -> None:
 def segmentations(lab: Lab) -> None:
     outputs = {}
     for method in ("bpe", "morph", "morph+bpe"):
-        model = lab.model(
-            method, lab.prepared(method, "--target-segmentation", method), "cgru_small"
-        )
-        outputs[method] = lab.output(method, model)
+        data = lab.prepared(method, "--target-segmentation", method, "--vocabulary-size", PIECES)
+        outputs[method] = lab.output(method, lab.model(method, data, "cgru_small"))
     lab.compare(outputs, "bleu,chrf1,ter")
 
 
