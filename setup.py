@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="morphmt",
-    version="0.1.0",
+    version="0.2.0",
     description="Translation into morphologically rich languages, and system combination",
     license="MIT",
     python_requires=">=3.10,<3.13",
@@ -20,7 +20,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.24",
         "omegaconf>=2.0",
-        "py3langid>=0.3",
+        "py3langid>=0.4",
         "pyyaml>=6",
         "rapidfuzz>=3",
         "regex>=2023.1",
@@ -28,7 +28,7 @@ setup(
         "sacremoses>=0.1",
         "scipy>=1.10",
         "sentencepiece>=0.2",
-        "sil-thot>=3.4",
+        "sil-thot>=3.5.4",
         "torch>=2.6",
         "tqdm>=4.60",
         "ufal.morphodita>=1.11",

@@ -14,7 +14,6 @@ from torch import Tensor, nn
 
 from fairseq_plugins.models.annotations import SourceAnnotations, stack_annotations
 from fairseq_plugins.models.vocabulary import (
-    BOS,  # noqa: F401
     EOS,
     PAD,
     UNK,

@@ -7,7 +7,7 @@ import yaml
 from fairseq.data import Dictionary
 from sentencepiece import SentencePieceProcessor
 
-from fairseq_plugins.models.codec import BOS, EOS, PAD, UNK, make_dictionary
+from fairseq_plugins.models.vocabulary import BOS, EOS, PAD, UNK, make_dictionary
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import read_lines
 

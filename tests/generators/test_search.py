@@ -10,7 +10,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from fairseq_plugins.generators.batches import score_all, search_all
 from fairseq_plugins.generators.beam_search import SearchConfig, top_k
 from fairseq_plugins.generators.steppers import Ensemble
-from fairseq_plugins.models.codec import EOS, UNK
+from fairseq_plugins.models.vocabulary import EOS, UNK
 from fairseq_plugins.text.errors import InputError
 from neural_helpers import VARIANTS, random_lines, random_model, training_sample, word_codec
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from fairseq_plugins.models.checkpoint import save_model
-from fairseq_plugins.models.codec import UNK
+from fairseq_plugins.models.vocabulary import UNK
 from fairseq_plugins.tasks.prepared import PreparedData
 from fairseq_plugins.tasks.preparing import TextOptions, prepare
 from fairseq_plugins.text.errors import InputError
