@@ -7,7 +7,7 @@ from fairseq.models import FairseqEncoderDecoderModel
 from torch import Tensor, nn
 
 from fairseq_plugins.models.config import RecurrentConfig, check_options
-from fairseq_plugins.models.decoder import DecoderState, RecurrentDecoder
+from fairseq_plugins.models.decoder import DecoderState, RecurrentDecoder, SplitStep
 from fairseq_plugins.models.embedding import make_embedding, tabulated
 from fairseq_plugins.models.encoder import BidirectionalEncoder
 from fairseq_plugins.models.precision import unbounded
@@ -31,7 +31,7 @@ class RecurrentModel(FairseqEncoderDecoderModel):
             target_embedding = source_embedding
         else:
             raise InputError(
-                "--tie-embeddings all needs one vocabulary: prepare with --joint, without --factored"
+                "--tie-embeddings all needs one vocabulary: prepare with --joint, not --factored"
             )
         annotations = getattr(task, "source_annotations", None)  # fairseq's own tasks have none.
         model = cls(
@@ -101,4 +101,6 @@ class RecurrentStepper:
         return self.log_probs(self.features(*outputs, *token_outputs)), attention, state
 
     def select(self, state: DecoderState, rows: Tensor) -> DecoderState:
+        if isinstance(self.recurrence, SplitStep):
+            return self.recurrence.select(state, rows)
         return state.select(rows)

@@ -17,28 +17,53 @@ from fairseq_plugins.models.encoder import EncodedSource
 from fairseq_plugins.models.products import Multiplier, batch_multiplier, plain_product
 from fairseq_plugins.models.projection import Projection, TermFunction, Terms, bind
 
+_FEW_ROWS = 32  # Their products take about as long as one row's.
+
 
 class DecoderState(NamedTuple):
     carried: Terms  # each [rows, ...]
     attention: Attention
     source_terms: Terms = ()  # each [sources, ...]
     sentences: Tensor | None = None  # each row's source; None if it is row i, or the only one
+    begun: bool = False  # whether it is halfway through a `SplitStep`
 
     def select(self, rows: Tensor) -> "DecoderState":
         carried = [tensor.index_select(0, rows) for tensor in self.carried]
-        if self.attention.sources == 1:
-            return self.carrying(*carried)
-        sentences = rows if self.sentences is None else self.sentences.index_select(0, rows)
-        return DecoderState(carried, self.attention, self.source_terms, sentences)
+        sentences = None
+        if self.attention.sources > 1:
+            sentences = rows if self.sentences is None else self.sentences.index_select(0, rows)
+        return DecoderState(carried, self.attention, self.source_terms, sentences, self.begun)
 
-    def carrying(self, *carried: Tensor) -> "DecoderState":
-        return DecoderState(carried, self.attention, self.source_terms, self.sentences)
+    def carrying(self, *carried: Tensor, begun: bool = False) -> "DecoderState":
+        return DecoderState(carried, self.attention, self.source_terms, self.sentences, begun)
 
 
 Start = Callable[[EncodedSource], DecoderState]
 # From a token's two terms for the first cell, to the next state, outputs and attention weights.
 Step = Callable[[Terms, DecoderState], tuple[DecoderState, Terms, Tensor]]
 Features = Callable[..., Tensor]  # takes a step's outputs, then the token's remaining terms
+
+
+class SplitStep(NamedTuple):
+    """A step whose first half does not read the token, so that a row's extensions can share it."""
+
+    begin: Callable[[DecoderState], DecoderState]
+    finish: Step
+
+    def __call__(self, inputs: Terms, state: DecoderState) -> tuple[DecoderState, Terms, Tensor]:
+        return self.finish(inputs, state if state.begun else self.begin(state))
+
+    def select(self, state: DecoderState, rows: Tensor) -> DecoderState:
+        if state.begun or len(rows) <= _FEW_ROWS:
+            return state.select(rows)
+        parents, copies = rows.unique(return_inverse=True)
+        return self.begin(state.select(parents)).select(copies)
+
+
+def log_softmax_in_place(logits: Tensor) -> Tensor:
+    """Fresh memory of this size costs a CPU nearly as much as the arithmetic."""
+    logits = logits.float()
+    return torch.log_softmax(logits, -1, out=logits if logits.is_cpu else None)
 
 
 class RecurrentDecoder(FairseqIncrementalDecoder):
@@ -94,9 +119,9 @@ class RecurrentDecoder(FairseqIncrementalDecoder):
         return (tokens,)
 
     def bind_log_probs(self, multiplier: Multiplier) -> Callable[[Tensor], Tensor]:
-        """From features [rows, size] to what `get_normalized_probs` gives."""
+        """From features [rows, size] to what `get_normalized_probs` gives, without gradients."""
         logits = self.bind_logits(multiplier)
-        return lambda features: logits(features)[0].float().log_softmax(-1)
+        return lambda features: log_softmax_in_place(logits(features)[0])
 
     def extract_features(
         self,

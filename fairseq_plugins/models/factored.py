@@ -16,6 +16,7 @@ from fairseq_plugins.models.base import RecurrentModel
 from fairseq_plugins.models.cells import dense
 from fairseq_plugins.models.cgru import ConditionalGRUDecoder, GRUEncoder
 from fairseq_plugins.models.config import FactoredConfig
+from fairseq_plugins.models.decoder import log_softmax_in_place
 from fairseq_plugins.models.embedding import make_tag_embedding, zipf_bias
 from fairseq_plugins.models.products import Multiplier
 from fairseq_plugins.models.projection import TermFunction, Terms
@@ -91,7 +92,7 @@ class FactoredDecoder(ConditionalGRUDecoder):
         other_tags, other_copies = self.tag_of[others], log_copies[others]
 
         def log_probs(features: Tensor) -> Tensor:
-            pairs, tags = (own.float().log_softmax(-1) for own in logits(features))
+            pairs, tags = map(log_softmax_in_place, logits(features))
             usual = tags[:, commonest, None]
             corrections = _columns(tags, other_tags).sub_(usual).add_(other_copies)
             return pairs.add_(usual).scatter_add_(1, others.expand_as(corrections), corrections)

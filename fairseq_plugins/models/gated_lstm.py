@@ -13,7 +13,14 @@ from fairseq_plugins.models.base import RecurrentModel
 from fairseq_plugins.models.cells import dense, lstm_projection, lstm_step
 from fairseq_plugins.models.config import GatedLSTMConfig
 from fairseq_plugins.models.coverage import Coverage, NeuralCoverage
-from fairseq_plugins.models.decoder import DecoderState, Features, RecurrentDecoder, Start, Step
+from fairseq_plugins.models.decoder import (
+    DecoderState,
+    Features,
+    RecurrentDecoder,
+    SplitStep,
+    Start,
+    Step,
+)
 from fairseq_plugins.models.encoder import (
     DIRECTIONS,
     BidirectionalEncoder,
@@ -62,7 +69,8 @@ def _encoder_step(recurrent: TermFunction, inputs: Terms, hidden: Tensor, memory
 
 
 class GatedLSTMDecoder(RecurrentDecoder):
-    """It carries the last output, each layer's output and memory, and the coverage if any."""
+    """It carries the last output, and each layer's output and memory. With coverage, it also
+    carries that and the last attention weights, which the next step begins by adding to it."""
 
     def __init__(self, cfg: GatedLSTMConfig, dictionary: Dictionary, embedding: nn.Embedding):
         super().__init__(cfg, dictionary, embedding)
@@ -107,37 +115,33 @@ class GatedLSTMDecoder(RecurrentDecoder):
         return start
 
     def bind_step(self, multiplier: Multiplier) -> Step:
-        layers = [bind(multiplier, layer) for layer in self.layers]
-        attend, combine = self._bind_attention(multiplier), self._bind_output(multiplier)
+        first, *upper = (bind(multiplier, layer) for layer in self.layers)
+        query, combine = bind(multiplier, self.query), self._bind_output(multiplier)
+        coverage, stacked = self.coverage, 1 + 2 * len(self.layers)
+        update = None if coverage is None else coverage.bind_update()
 
-        def step(inputs: Terms, state: DecoderState) -> tuple[DecoderState, Terms, Tensor]:
-            below, *rest = state.carried
-            stack: list[Tensor] = []
-            for layer in layers:
+        def begin(state: DecoderState) -> DecoderState:
+            (output, hidden, *rest), covered = state.carried[:stacked], state.carried[stacked:]
+            if update and len(covered) > 1:  # The first state has no weights yet.
+                covered = [update(covered[0], covered[1], state)]
+            terms = first(torch.cat([output, hidden], -1))
+            return state.carrying(*terms, *rest, *covered, begun=True)
+
+        def finish(inputs: Terms, state: DecoderState) -> tuple[DecoderState, Terms, Tensor]:
+            gates, candidate, memory, *rest = state.carried
+            top, memory = lstm_step(memory, (gates, candidate), inputs)
+            stack = [top, memory]
+            for layer in upper:
                 hidden, memory, *rest = rest
-                terms = layer(torch.cat([below, hidden], -1))
-                below, memory = lstm_step(memory, terms, None if stack else inputs)
-                stack += [below, memory]
-            context, weights, *coverage = attend(below, state)
-            output = combine(context, below)
-            return state.carrying(output, *stack, *coverage), (output,), weights
-
-        return step
-
-    def _bind_attention(self, multiplier: Multiplier) -> Callable[[Tensor, DecoderState], Terms]:
-        """From the top layer's output to the context, the weights and the next coverage if any."""
-        query, coverage = bind(multiplier, self.query), self.coverage
-        if coverage is None:
-            return lambda hidden, state: state.attention(query(hidden)[0], state.sentences)
-        update = coverage.bind_update()
-
-        def attend(hidden: Tensor, state: DecoderState) -> Terms:
-            (queries,), covered = query(hidden), state.carried[-1]
-            offsets = coverage.energies(covered, queries)
+                top, memory = lstm_step(memory, layer(torch.cat([top, hidden], -1)))
+                stack += [top, memory]
+            (queries,) = query(top)
+            offsets = None if coverage is None else coverage.energies(rest[0], queries)
             context, weights = state.attention(queries, state.sentences, offsets)
-            return context, weights, update(covered, weights, state)
+            output, covered = combine(context, top), [*rest, weights] if rest else []
+            return state.carrying(output, *stack, *covered), (output,), weights
 
-        return attend
+        return SplitStep(begin, finish)
 
     def _bind_output(self, multiplier: Multiplier) -> Callable[[Tensor, Tensor], Tensor]:
         output = bind(multiplier, self.output)

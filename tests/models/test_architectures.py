@@ -55,7 +55,7 @@ CASES = {f"cgru-{name}": (PLAIN, variant) for name, variant in VARIANTS.items()}
     ),
 }
 LINES = random_lines([1, 14, 4, 9, 2, 6])
-SEARCH = SearchConfig(nbest=4, max_length_ratio=0.5, max_length_extra=3, attention=True)
+SEARCH = SearchConfig(nbest=7, max_length_ratio=0.5, max_length_extra=3, attention=True)
 
 
 @pytest.fixture(params=CASES)

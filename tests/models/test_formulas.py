@@ -144,15 +144,16 @@ def test_gated_lstm(gate, kind):
 @pytest.mark.parametrize("kind", ["accumulated", "neural"])
 def test_coverage_reaches_attention(kind):
     model = random_model(CODEC, model="gated_lstm", coverage=kind, coverage_dim=4)
-    stepper = model.stepper(plain_product)
-    state = stepper.start(one_pair(CODEC)[1][None])
+    decoder, source = model.decoder, one_pair(CODEC)[1]
+    state = decoder.bind_start(plain_product)(model.encoder(source[None]))
+    step, inputs = decoder.bind_step(plain_product), decoder.bind_tokens()(torch.tensor([EOS]))
     *rest, empty = state.carried
     first, second = (
-        stepper.step(torch.tensor([EOS]), state.carrying(*rest, coverage))[1]
+        step(inputs, state.carrying(*rest, coverage))[2]
         for coverage in (empty, torch.rand_like(empty))
     )
     assert (first - second).abs().max() > 0.005
-    assert torch.autograd.grad(second[0, 0], model.decoder.coverage.key)[0].any()
+    assert torch.autograd.grad(second[0, 0], decoder.coverage.key)[0].any()
 
 
 def test_graph_convolutions():
