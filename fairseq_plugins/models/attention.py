@@ -13,6 +13,7 @@ from fairseq_plugins.models.products import Multiplier, batch_multiplier
 from fairseq_plugins.models.projection import Projection, bind, joint_weight
 
 _CACHED_ENTRIES = 2**18
+_MAX_GRID_PLACES = 3  # for each row
 _MAX_EXPONENT = 70  # Below it, a query's exponential overflows only where the sigmoid is 0 anyway.
 
 
@@ -92,7 +93,16 @@ class DotAttention(Attention):
         return self.compare(queries)
 
     def _gathered_energies(self, queries: Tensor, sentences: Tensor) -> Tensor:
-        return _in_blocks(lambda keys, own: keys.mul_(own).sum(-1), self.keys, queries, sentences)
+        """Where the rows nearly fill a grid of [sources, beam], no keys need to be copied."""
+        ranks = torch.arange(len(sentences), device=sentences.device)
+        ranks -= torch.searchsorted(sentences, sentences)
+        width = int(ranks.max()) + 1
+        if self.sources * width > _MAX_GRID_PLACES * len(queries) or (sentences.diff() < 0).any():
+            return _in_blocks(lambda k, q: k.mul_(q).sum(-1), self.keys, queries, sentences)
+        places = sentences * width + ranks
+        grid = queries.new_zeros(self.sources * width, queries.size(1))
+        grid = grid.index_copy_(0, places, queries).unflatten(0, (self.sources, width))
+        return (grid @ self.keys.mT).flatten(0, 1).index_select(0, places)
 
 
 class AdditiveAttention(Attention):

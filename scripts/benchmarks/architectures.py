@@ -5,13 +5,14 @@ Both go from the model's input to its tokens, so loading, parsing and inflecting
 
 import argparse
 import math
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import torch
 
-from benchmarks.common import best_seconds, print_table
+from benchmarks.common import print_table
 from benchmarks.decoding import BEAM, stock_search
 from fairseq_plugins.generators.batches import search_all
 from fairseq_plugins.generators.beam_search import SearchConfig
@@ -24,20 +25,23 @@ def compare(path: Path, lines: Sequence[str], batches: Sequence[int], repeats: i
     model = load_model(path)
     sources, ensemble = list(map(model.codec.read, lines)), Ensemble([model.model])
 
-    def our_search() -> list[list[int]]:
-        lists = search_all(ensemble, [[source] for source in sources], SearchConfig(beam=BEAM))
+    def our_search(batch: int) -> list[list[int]]:
+        lists = search_all(ensemble, [[own] for own in sources], SearchConfig(beam=BEAM), batch)
         return [paths[0].tokens for paths in lists]
 
-    searches = [our_search, *(stock_search(model, sources, batch) for batch in batches)]
-    seconds, outputs = [math.inf] * len(searches), {}
-
-    def run(index: int) -> None:
-        outputs[index] = searches[index]()
-
-    for _ in range(repeats):  # In turns, so that a machine's slow minute hits them all.
-        seconds = [min(old, best_seconds(partial(run, i), 1)) for i, old in enumerate(seconds)]
-    ours, stock = seconds[0], min(seconds[1:])
-    same = sum(a == b for a, b in zip(outputs[0], outputs[1], strict=True))
+    contestants = {
+        "stock": [stock_search(model, sources, batch) for batch in batches],
+        "ours": [partial(our_search, batch) for batch in batches],
+    }
+    seconds, outputs = dict.fromkeys(contestants, math.inf), {}
+    for _ in range(repeats):  # In turns, so that a machine's slow minute hits both.
+        for name, searches in contestants.items():
+            for search in searches:
+                start = time.perf_counter()
+                outputs[name] = search()
+                seconds[name] = min(seconds[name], time.perf_counter() - start)
+    stock, ours = seconds.values()
+    same = sum(a == b for a, b in zip(*outputs.values(), strict=True))
     speeds = (f"{len(lines) / own:.0f}" for own in (stock, ours))
     return [path.name, *speeds, f"{stock / ours:.1f}×", f"{same} of {len(lines)}"]
 
@@ -46,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, nargs="+", metavar="MODEL")
     parser.add_argument("--source", type=Path, required=True, help="raw text to translate")
-    parser.add_argument("--batches", type=int, nargs="+", default=[64, 128], help="for fairseq")
+    parser.add_argument("--batches", type=int, nargs="+", default=[64, 128], help="the best counts")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
 

@@ -22,3 +22,14 @@ def test_rows_that_share_sources_get_the_formulas_weights_at_any_scale(
     means, weights = attend(queries, sentences)
     torch.testing.assert_close(weights, expected)
     torch.testing.assert_close(means, (expected[..., None] * values[sentences]).sum(1))
+
+
+@pytest.mark.parametrize(
+    "sentences", [[0, 0, 1, 1, 1, 3], [2], [3, 0, 0, 3, 1, 2]], ids=["full", "sparse", "unordered"]
+)
+def test_dot_attention_gives_each_row_its_own_sources_weights(sentences):
+    torch.manual_seed(0)
+    keys, queries = torch.randn(4, 5, 6), torch.randn(len(sentences), 6)
+    attend = attention.DotAttention(keys, keys, torch.zeros(4, 5, dtype=torch.bool), plain_product)
+    _, weights = attend(queries, torch.tensor(sentences))
+    torch.testing.assert_close(weights, (keys[sentences] @ queries[..., None])[..., 0].softmax(-1))
