@@ -102,9 +102,9 @@ def _tune_options(parser: argparse.ArgumentParser) -> None:
         "--nbest",
         type=int,
         metavar="N",
-        help=f"size of each round's lists ({settings.TUNING_NBEST})",
+        help="size of each round's lists (100)",
     )
-    add("--beam", type=int, metavar="N", help=f"hypotheses in a stack ({SearchOptions.beam})")
+    add("--beam", type=int, metavar="N", help=f"hypotheses in a stack ({settings.DEFAULT_BEAM})")
     add(
         "--without",
         nargs="+",
@@ -125,7 +125,7 @@ def _tune(args: argparse.Namespace) -> None:
         args.data,
         metric=make_metric(args.metric),
         tuner=make_tuner(args.tuner),
-        config=search_options(args, nbest=settings.TUNING_NBEST),
+        config=search_options(args, **settings.TUNING_SEARCH),
         **given(args, ("out", "init", "rounds", "without")),
     )
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fairseq_plugins.lm.words import BOS, EOS, UNK
 from fairseq_plugins.smt.storage import Model
-from fairseq_plugins.smt.structures import NONE, compiled, inlined
+from fairseq_plugins.smt.structures import NONE, compiled, compiler, inlined
 
 HISTORY = 4
 WINDOW = 9
@@ -45,7 +44,9 @@ class Network(NamedTuple):
     def source_layer(self, source: np.ndarray) -> np.ndarray:
         """The source's share of the hidden layer, for each affiliate including the end."""
         windows = source_windows(source, len(self.source_embeddings))
-        return self.source_embeddings[windows].reshape(len(windows), -1) @ self.source_weights
+        inputs = self.source_embeddings[windows].reshape(len(windows), -1)
+        # Not by BLAS, whose threads would fight with the decoder's.
+        return np.einsum("pi,ih->ph", inputs, self.source_weights)
 
 
 def known(words: np.ndarray, size: int) -> np.ndarray:
@@ -85,7 +86,7 @@ def remember(history: int, word: int) -> int:
     return history << _BITS | word
 
 
-@njit(cache=True, _nrt=False, forceinline=False, fastmath={"reassoc", "contract"})
+@compiler(forceinline=False, fastmath={"reassoc", "contract"})
 def log_probability(
     target_layer: np.ndarray, history: int, source: np.ndarray, output: np.ndarray
 ) -> float:

@@ -78,7 +78,7 @@ def write_examples(corpus: AlignedCorpus, sizes: list[int], path: Path) -> np.nd
     with appending(path) as append:
         for source, target, links in corpus.pairs("bilingual examples"):
             affiliates = np.full(len(target) + 1, len(source))
-            affiliate(links, *links.shape, affiliates)
+            affiliate(links, len(target), len(source), affiliates)
             words = np.concatenate([[BOS] * HISTORY, known(target, sizes[1]), [EOS]])
             history = sliding_window_view(words[:-1], HISTORY)[:, ::-1]
             columns = source_windows(source, sizes[0])[affiliates], history, words[HISTORY:]

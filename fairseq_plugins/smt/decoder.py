@@ -77,7 +77,7 @@ class Decoder:
                 columns = orientation_columns(REORDERINGS.index(kind))
                 self._reordering_columns[columns] = place * ORIENTATIONS + np.arange(ORIENTATIONS)
         self._limits = Limits(
-            min(options.beam, options.pops),
+            min(options.stack_size, options.pops),
             options.pops,
             distortion_limit(weights, options),
             self._table.width,

@@ -12,6 +12,9 @@ from fairseq_plugins.smt.vocabulary import PAD
 
 _WORD, _PHRASE, _HIERARCHICAL = range(len(REORDERINGS))
 _FIRST, _LAST = range(2)
+# A target span, and the source span of its links between how far that can grow over unaligned
+# words: top, bottom, leftmost, left, right, rightmost. Ends are inclusive.
+_Block = tuple[int, int, int, int, int, int]
 
 
 def occurrence_type(width: int) -> np.dtype:
@@ -69,9 +72,8 @@ def extract(
 
 
 @njit(cache=True)
-def _blocks(links: np.ndarray) -> list[tuple[int, int, int, int, int, int]]:
-    """Target spans of any length, each with the source span of its links and how far that can
-    grow over unaligned words. Ends are inclusive."""
+def _blocks(links: np.ndarray) -> list[_Block]:
+    """The pairs of any length."""
     rows, columns = links.shape
     before = np.zeros(columns + 1, np.int64)  # The links of all earlier source words.
     for column in range(columns):
@@ -96,7 +98,7 @@ def _blocks(links: np.ndarray) -> list[tuple[int, int, int, int, int, int]]:
 
 
 @njit(cache=True)
-def _corners(blocks: list[tuple[int, ...]], links: np.ndarray, width: int) -> np.ndarray:
+def _corners(blocks: list[_Block], links: np.ndarray, width: int) -> np.ndarray:
     """Bits of the models that see a corner at [target end, source end, target, source]."""
     corners = np.zeros((2, 2, links.shape[0], links.shape[1]), np.uint8)
     for top, bottom, leftmost, left, right, rightmost in blocks:

@@ -14,7 +14,8 @@ class Lexicon:
     def __init__(self, sizes: tuple[int, int]) -> None:
         """`sizes` are those of the source and target vocabularies."""
         self._sizes = sizes
-        self._keys, self._counts = np.empty(0, np.int64), np.empty(0)
+        self._keys = np.empty(0, np.int64)  # The source word, and below it the target word.
+        self._counts: np.ndarray = np.empty(0)
         self._waiting: list[np.ndarray] = []
         self._waiting_links = 0
 

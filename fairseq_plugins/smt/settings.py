@@ -15,9 +15,14 @@ MAX_DISTORTION = 60  # What is covered beyond the first gap is 64 bits.
 MAX_SENTENCE_LENGTH = 1000
 MAX_LANGUAGE_MODELS = 7
 MAX_BILINGUAL_VOCABULARY = 65_000  # Four words of history are 64 bits.
+DEFAULT_BEAM = 100
 DEFAULT_DISTORTION_LIMIT = 6
 DEFAULT_PRESET = "tilde"
-TUNER, TUNING_ROUNDS, TUNING_NBEST = "mira", 10, 100
+TUNER, TUNING_ROUNDS = "mira", 10
+TUNING_SEARCH: dict[str, Any] = {
+    "beam": DEFAULT_BEAM,
+    "nbest": 100,
+}  # The beam that will translate.
 DESCRIPTION_FILE = "phrase-based.json"  # Marks a model's folder.
 
 
@@ -28,7 +33,7 @@ def check_range(what: str, value: int, lowest: int, highest: int) -> None:
 
 @dataclass(frozen=True)
 class SearchOptions:
-    beam: int = 100  # Hypotheses that a stack keeps.
+    beam: int | None = None  # Hypotheses that a stack keeps. None: enough to fill the lists.
     nbest: int = 1
     pop_limit: int | None = None  # For each stack. None: twice the beam.
     distortion_limit: int | None = None  # None: that of the weights.
@@ -36,16 +41,20 @@ class SearchOptions:
     threads: int = field(default_factory=lambda: os.cpu_count() or 1)
 
     def __post_init__(self) -> None:
-        check_range("beam", self.beam, 1, 50_000)
-        check_range("size of n-best lists", self.nbest, 1, 100_000)
+        check_range("size of n-best lists", self.nbest, 1, 25_000)
+        check_range("beam", self.stack_size, 1, 50_000)
         check_range("pop limit", self.pops, 1, 100_000)
         check_range("distortion limit", self.distortion_limit or 0, 0, MAX_DISTORTION)
         check_range("table limit", self.table_limit, 1, 10_000)
         check_range("number of threads", self.threads, 1, 1024)
 
     @property
+    def stack_size(self) -> int:
+        return max(DEFAULT_BEAM, 2 * self.nbest) if self.beam is None else self.beam
+
+    @property
     def pops(self) -> int:
-        return 2 * self.beam if self.pop_limit is None else self.pop_limit
+        return 2 * self.stack_size if self.pop_limit is None else self.pop_limit
 
 
 @dataclass(frozen=True)
@@ -95,4 +104,9 @@ def preset(name: str = DEFAULT_PRESET, **changes: Any) -> TrainingOptions:
     options = replace(PRESETS[name], **changes)
     if not options.bilingual and any(option.startswith("bilingual_") for option in changes):
         raise InputError("the sizes of the bilingual language model need --bilingual")
+    target = options.target_segmentation or options.segmentation
+    if "vocabulary_size" in changes and "bpe" not in (options.segmentation, target):
+        raise InputError("the vocabulary size is for the segmentation bpe")
+    if "target_vocabulary_size" in changes and target != "bpe":
+        raise InputError("the target's vocabulary size is for the segmentation bpe")
     return options

@@ -82,7 +82,7 @@ def appending(path: Path) -> Iterator[Callable[[np.ndarray], None]]:
             header.update(npy.header_data_from_array_1_0(block[:0].copy()))
             npy.write_array_header_1_0(stream, header)
         header["shape"] = (header["shape"][0] + len(block), *block.shape[1:])
-        stream.write(np.ascontiguousarray(block))
+        stream.write(np.ascontiguousarray(block).data)
 
     with path.open("wb") as stream:
         yield append

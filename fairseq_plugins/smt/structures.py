@@ -4,15 +4,23 @@ Compiled functions work in arrays that Python hands them. As they allocate nothi
 reference counts, which would cost as much as the search itself.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-compiled = njit(**_OPTIONS)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiler(**options: Any) -> Callable[[Function], Function]:
+    options |= {"cache": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+    return njit(**options)
+
+
+compiled = compiler()
 # For compiled callers only. A call would copy every array of a tuple, so these are inlined.
-inlined = njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)
+inlined = compiler(forceinline=True, no_cpython_wrapper=True)
 
 Record = Any  # An element of a structured array.
 NONE = -1

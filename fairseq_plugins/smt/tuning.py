@@ -14,8 +14,8 @@ from fairseq_plugins.smt.decoder import distortion_limit
 from fairseq_plugins.smt.features import CORE, initial_weights
 from fairseq_plugins.smt.settings import (
     TUNER,
-    TUNING_NBEST,
     TUNING_ROUNDS,
+    TUNING_SEARCH,
     SearchOptions,
     check_range,
 )
@@ -48,8 +48,9 @@ def tune(
     """
     check_range("number of rounds", rounds, 1, 1000)
     opened, metric = Model(model), metric or make_metric("bleu")
-    config = config or SearchOptions(nbest=TUNING_NBEST)
-    check_range("size of n-best lists for tuning", config.nbest, 2, 100_000)
+    config = config or SearchOptions(**TUNING_SEARCH)
+    if config.nbest == 1:
+        raise InputError("tuning needs n-best lists of at least 2")
     for name in without:
         check_choice("component", name, opened.components)
     paths = [find_file(Path(data, f"valid.{side.lang}")) for side in (opened.source, opened.target)]
@@ -81,7 +82,7 @@ def tune(
         decode, references, metric, tuner or make_tuner(TUNER), names, vector, rounds
     )
     logger.info("%s at the start %.2f, tuned %.2f", metric.name, tuned.start_score, tuned.score)
-    settings |= {"metric": metric.name, "tuning_score": tuned.score}
-    weights = Weights.from_vector(names, tuned.weights, (), settings)
+    outcome = {"metric": metric.name, "tuning_score": tuned.score}
+    weights = Weights.from_vector(names, tuned.weights, (), {**settings, **outcome})
     weights.save(out)
     return weights

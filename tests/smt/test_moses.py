@@ -22,8 +22,8 @@ FILES = {
 UnknownWordPenalty
 WordPenalty
 PhrasePenalty
-PhraseDictionaryMemory name=TranslationModel0 num-features=4 path=table input-factor=0 output-factor=0
-LexicalReordering name=LexicalReordering0 num-features=6 type=wbe-msd-bidirectional-fe-allff path=turns
+PhraseDictionaryMemory name=TranslationModel0 num-features=4 path=table input-factor=0
+LexicalReordering num-features=6 type=wbe-msd-bidirectional-fe-allff path=turns
 Distortion
 KENLM lazyken=0 name=LM0 factor=0 path=lm.arpa order=2
 
@@ -110,7 +110,10 @@ def test_what_cannot_be_read_is_refused_with_its_line(tmp_path, name, old, new, 
 
 
 def test_an_exported_model_comes_back_with_the_same_lists(tmp_path):
-    source, target = ["a", "|||", "[b]", "\\<s>", "&#124;"], ["A", "|", "\\<s>", "\\\\</s>", "&#91;"]
+    source, target = (
+        ["a", "|||", "[b]", "\\<s>", "&#124;"],
+        ["A", "|", "\\<s>", "\\\\</s>", "&#91;"],
+    )
     corpus = random_corpus(0, 40, source, target)
     options = TrainingOptions(max_phrase_length=4, reordering=REORDERINGS)
     model = build_model(tmp_path / "model", corpus, options, [[["A", "[new]"]]])

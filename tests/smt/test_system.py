@@ -54,7 +54,7 @@ def test_tuning_repairs_bad_weights(toy_model, small_data, tmp_path, tuner):
 def test_the_bilingual_model_is_self_normalised_and_reads_the_source(toy_model, small_data):
     model = Model(toy_model)
     network, totals, hits = Network.open(model), [], []
-    for source, target in read_parallel(small_data / "test.en", small_data / "test.cs"):
+    for source in read_lines(small_data / "test.en"):
         ids = np.array([model.source_ids.get(word, 0) for word in model.source.encode(source)])
         layer = network.source_layer(ids)
         first, last = (
@@ -82,6 +82,12 @@ def test_every_line_gets_a_translation_in_order(toy_model, small_data, morphmt):
     assert len(lists[-1]) == 7
     weights = Model(toy_model).weights()
     assert all(adds_up(entry, weights) for entries in lists for entry in entries)
+
+
+def test_long_lists_are_full_though_little_recombines(toy_model, small_data):
+    lines = [line for line in read_lines(small_data / "test.en") if 6 <= len(line.split()) <= 8]
+    lists = PhraseBasedSystem(toy_model, SearchOptions(nbest=500)).search(lines[:5])
+    assert [len({entry.text for entry in entries}) for entries in lists] == [500] * 5
 
 
 def test_a_waiting_reader_is_answered_at_once(toy_model):
@@ -178,7 +184,11 @@ def test_training_replaces_only_a_model(small_data, toy_model, tmp_path):
         ("arcs.npy", lambda content: b"", "arcs.npy: damaged"),
         ("links.npy", lambda content: content.replace(b", 7)", b", 6)", 1), "another model"),
         ("phrase-based.json", lambda content: content[:500], "json: damaged"),
-        ("phrase-based.json", lambda c: c.replace(b'"version": 1', b'"version": 2', 1), "version 2"),
+        (
+            "phrase-based.json",
+            lambda c: c.replace(b'"version": 1', b'"version": 2', 1),
+            "version 2",
+        ),
         ("weights.json", lambda content: content.replace(b'"LM1"', b'"LM5"'), "LM5"),
         ("weights.json", lambda content: content.replace(b": 6\n", b": 61\n"), "distortion limit"),
     ],
@@ -199,6 +209,7 @@ def test_bad_options_are_refused(toy_model, small_data):
         (lambda: preset("moses"), "basic, tilde, abumatran"),
         (lambda: preset(reordering=["msd"]), "word, phrase, hierarchical"),
         (lambda: preset(bilingual_hidden=8), "need --bilingual"),
+        (lambda: preset(vocabulary_size=500), "for the segmentation bpe"),
         (lambda: preset(max_phrase_length=17), "from 1 to 16"),
         (lambda: SearchOptions(distortion_limit=-1), "from 0 to 60"),
         (lambda: tune(toy_model, small_data, without=["osm"]), "operations"),
