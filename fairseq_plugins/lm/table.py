@@ -41,7 +41,7 @@ def compile_table(model: NgramModel) -> Table:
     states = np.empty(model.bounds[-2], _STATE)
     states["backoff"] = model.backoff[: len(states)]
     states["shorter"] = targets[model.suffix[: len(states)]]
-    arcs = np.empty(1 << (2 * len(targets)).bit_length(), _ARC)
+    arcs = np.zeros(1 << (2 * len(targets)).bit_length(), _ARC)
     arcs["key"] = _VACANT
     _insert_all(arcs, model.context, model.word, model.log_prob, targets)
     return Table(arcs, states, int(targets[1 + BOS]))

@@ -1,7 +1,7 @@
 """Decoding one sentence of pieces. Any number of threads may use one decoder."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ class Decoder:
 
     def __init__(self, model: Model, weights: Weights, options: SearchOptions) -> None:
         self.model, self.options = model, options
-        self.components = used = components_of(model, weights)
+        used = components_of(model, weights)
         self.names = list(features.initial_weights(used))
         self._columns = np.array([COLUMN_OF[name] for name in self.names])
         self._weights = np.zeros(features.COLUMNS)
@@ -93,25 +93,25 @@ class Decoder:
         rank_options(scorer, planning, self.options.table_limit, spans)
         stacks = Stacks.of(self._root, len(source), self._limits)
         final = search(scorer, spans, self._limits, stacks)
+        return self._derivations(scorer, stacks.pool, final, pieces)
 
+    def _derivations(
+        self, scorer: Scorer, pool: np.ndarray, final: int, source: Sequence[str]
+    ) -> Iterator[Derivation]:
+        """Paths are sought anew, twice as many, whenever the reader wants more."""
         given, wanted = 0, self.options.nbest
         room = 4 * wanted * (len(source) + 1)
         while wanted <= MOST_PATHS_PER_ENTRY * self.options.nbest:
             paths = Paths.of(wanted, len(source) * self._table.width, room)
-            found = find_paths(scorer, stacks.pool, final, paths)
+            found = find_paths(scorer, pool, final, paths)
             room *= 2
             if found == NONE:
                 continue
-            words, rows = (
-                paths.words[: paths.bounds[found]].tolist(),
-                paths.features[:found, self._columns],
-            )
-            for number, (start, end) in enumerate(
-                pairwise(paths.bounds[given : found + 1].tolist()), given
-            ):
-                yield Derivation(
-                    self._spell(words[start:end], pieces), rows[number], paths.scores[number]
-                )
+            bounds, rows = paths.bounds.tolist(), paths.features[:found, self._columns]
+            words = paths.words[: bounds[found]].tolist()
+            for number in range(given, found):
+                pieces = self._spell(words[bounds[number] : bounds[number + 1]], source)
+                yield Derivation(pieces, rows[number], paths.scores[number])
             if found < wanted:
                 return
             given, wanted = found, 2 * wanted

@@ -86,7 +86,7 @@ def _unescape(word: str) -> str:
 def stored_language_model(model: Model, number: int, target_words: list[str]) -> NgramModel:
     """As much of a language model as its ARPA text needs, with the words spelt as given."""
     rows, ids = model.array(f"lm{number}"), model.array("lm_words")[number]
-    known = np.flatnonzero(ids > len(SYMBOLS) - 1)
+    known = np.flatnonzero(ids >= len(SYMBOLS))
     words = [*SYMBOLS, *(escape(target_words[word]) for word in known[ids[known].argsort()])]
     word, context, log_prob, backoff = (rows[name].copy() for name in _ROW.names or ())
     bounds = model.array(f"lm{number}_bounds").tolist()

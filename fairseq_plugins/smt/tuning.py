@@ -63,8 +63,8 @@ def tune(
     given = opened.weights(init)
     start = initial_weights(name for name in opened.components if name not in without)
     start |= {name: weight for name, weight in given.features.items() if name in start}
-    possible = initial_weights(opened.components)
-    given.check_names("features", given.features, possible.keys() & given.features.keys())
+    usable = given.features.keys() & initial_weights(opened.components).keys()
+    given.check_names("features", given.features, usable)
     names, settings = list(start), {DISTORTION_SETTING: distortion_limit(given, config)}
     unknown = names.index(CORE["unknown"].label)
 

@@ -146,8 +146,7 @@ def test_files_as_users_save_them_give_the_same_model(small_data, tmp_path):
         train(data, "en", "cs", data / "model", preset(**QUICK))
     for path in (tmp_path / "model").iterdir():
         other = tmp_path / "odd" / "model" / path.name
-        if path.name != "arcs.npy":  # Its vacant slots hold anything.
-            assert path.read_bytes() == other.read_bytes(), path.name
+        assert path.read_bytes() == other.read_bytes(), path.name
 
 
 def test_commands_train_tune_and_translate(small_data, tmp_path, morphmt):
