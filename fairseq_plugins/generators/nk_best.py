@@ -17,8 +17,7 @@ from fairseq_plugins.generators.translator import Models, Translator
 from fairseq_plugins.text.errors import InputError
 
 DEFAULT_BEAM, DEFAULT_INFLECTIONS, MAX_INFLECTIONS = 30, 10, 1000
-DEFAULT_WEIGHT = 0.5
-INFLECTION_WEIGHT = 0.25
+DEFAULT_WEIGHT = 0.4
 _FIRST_SCORED = 4  # These are scored in full, and set the bar at which the rest are given up.
 
 
@@ -62,7 +61,7 @@ class NkBestTranslator(Translator):
     def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
         """A rescorer that has not scored yet counts as 0, the most that it can give."""
         normalise = self.config.normalise
-        own = normalise(log_probability + INFLECTION_WEIGHT * features.get("inflection", 0), length)
+        own = normalise(log_probability + features.get("inflection", 0), length)
         if not self.rescorers:
             return own
         scored = [name for name in self.rescorers if name in features]

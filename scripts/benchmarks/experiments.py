@@ -62,6 +62,9 @@ class Lab:
     def baseline(self, seed: int = 1) -> Path:
         return self.model(f"cgru-{seed}", self.prepared("bpe"), "cgru_small", "--seed", seed)
 
+    def backward(self) -> Path:
+        return self.model("backward", self.prepared("bpe"), "cgru_small", "--right-to-left")
+
     def output(self, name: str, *arguments: object) -> Path:
         path = f"{self.split}/{name}.{self.tgt}"
         return self.printed(path, "translate", *arguments, stdin=self.source)

@@ -20,7 +20,7 @@ def choices(lab: Lab) -> None:
     if not (chooser := lab.work / "chooser").exists():
         with (lab.data / f"train.{lab.tgt}").open("rb") as text:
             morphmt("train-chooser", model, "--out", chooser, stdin=text)
-    neural, rescored = ("--chooser", chooser), ("--rescorer", baseline)
+    neural, rescored = ("--chooser", chooser), ("--rescorer", lab.backward())
     best_form = (*rescored, "--inflections", 1)
     unigram, nk_best = lab.output("factored", model), lab.output("nk-best", model, *rescored)
     lab.compare(
@@ -33,8 +33,11 @@ def choices(lab: Lab) -> None:
                 "neural-rescored", model, *neural, *best_form
             ),
             "nk-best": nk_best,
-            "two BPE models, ensemble": (pair := lab.output("two-models", baseline, other)),
-            "two BPE models, n-best rescored": lab.output("two-rescored", other, *rescored),
+            "nk-best, rescored by the baseline": lab.output(
+                "nk-ahead", model, "--rescorer", baseline
+            ),
+            "two BPE models, ensemble": lab.output("two-models", baseline, other),
+            "two BPE models, rescored": (pair := lab.output("two-rescored", baseline, *rescored)),
         }
     )
     lab.compare({"nk-best": nk_best, "unigram choice": unigram, "two BPE models": pair})

@@ -60,7 +60,12 @@ def time_nk_best(lines: list[str], model: Path, rescorer: Path) -> list[object]:
     plain, weight = time.perf_counter() - start, translator.weight
     expected = [max(own, key=lambda e: e.score + weight * next(scores).score) for own in lists]
     same = sum(text == entry.text for text, entry in zip(winners, expected, strict=True))
-    return ["nk-best", len(pairs), *_times(ours, plain), f"{same} of {len(lines)}"]
+    return [
+        f"nk-best by {rescorer.name}",
+        len(pairs),
+        *_times(ours, plain),
+        f"{same} of {len(lines)}",
+    ]
 
 
 def _times(ours: float, plain: float) -> list[str]:
@@ -71,14 +76,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, required=True, help="writes and rescores 50-best")
     parser.add_argument("--backward", type=Path, help="a right-to-left model that rescores too")
-    parser.add_argument("--factored", type=Path, help="its nk-best is rescored by --model")
+    parser.add_argument("--factored", type=Path, help="its nk-best is rescored by each of those")
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("--lines", type=int, default=100)
     args = parser.parse_args()
     lines = list(islice(read_lines(args.source), args.lines))
-    rows = [time_nbest(lines, args.model, own) for own in (args.model, args.backward) if own]
-    if args.factored:
-        rows.append(time_nk_best(lines, args.factored, args.model))
+    rescorers = list(filter(None, (args.model, args.backward)))
+    rows = [time_nbest(lines, args.model, own) for own in rescorers]
+    rows += [time_nk_best(lines, args.factored, own) for own in rescorers if args.factored]
     print_table(["Task", "Pairs", "Ours, s", "Plain batches, s", "Ratio", "Same winner"], rows)
 
 

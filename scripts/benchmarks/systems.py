@@ -43,7 +43,7 @@ def syntax(lab: Lab) -> None:
 
 
 def ensemble(lab: Lab) -> None:
-    backward = lab.model("backward", lab.prepared("bpe"), "cgru_small", "--right-to-left")
+    backward = lab.backward()
     members = [lab.baseline(1), lab.baseline(2), _lstms(lab)["with gate and coverage"], _gcn(lab)]
     alone = {model.name: lab.output(model.name, model) for model in (*members, backward)}
     lab.compare(alone)
@@ -58,7 +58,10 @@ def ensemble(lab: Lab) -> None:
 
 def unknown_words(lab: Lab) -> None:
     data = lab.prepared("words", "--segmentation", "words", "--vocabulary-size", WORDS)
-    model, dictionary = lab.model("words", data, "bahdanau_small"), lab.work / "dictionary.tsv"
+    model, dictionary = (
+        lab.model("words", data, "bahdanau_small", "--max-epoch", 3),
+        lab.work / "dictionary.tsv",
+    )
     if not dictionary.exists():
         sides = (lab.data / f"train.{lang}" for lang in (lab.src, lab.tgt))
         morphmt("align", *sides, "--like", model, "--dictionary", dictionary, stdout=DEVNULL)
@@ -78,9 +81,9 @@ def back_translation(lab: Lab) -> None:
         write_lines(real.data / f"mono.{lang}", lines)
         for own in (real, mixed):
             write_lines(own.data / f"valid.{lang}", read_lines(lab.data / f"valid.{lang}"))
-    baseline = real.model("real-pairs", real.prepared("real"), "cgru_small", "--max-epoch", 9)
+    baseline = real.model("real-pairs", real.prepared("real"), "cgru_small", "--max-epoch", 6)
     turned = replace(real, src=lab.tgt, tgt=lab.src)
-    reverse = turned.model("reverse", turned.prepared("reverse"), "cgru_small", "--max-epoch", 5)
+    reverse = turned.model("reverse", turned.prepared("reverse"), "cgru_small", "--max-epoch", 4)
     synthetic, text = lab.work / "synthetic", real.data / f"mono.{lab.tgt}"
     morphmt("back-translate", reverse, "--text", text, "--out", synthetic, "--beam", 2)
     for name in (f"train.{lab.src}", f"train.{lab.tgt}"):
@@ -88,7 +91,7 @@ def back_translation(lab: Lab) -> None:
             mixed.data / name, chain(*(read_lines(f / name) for f in (real.data, synthetic)))
         )
     data = mixed.prepared("mixed", "--like", baseline)
-    extended = mixed.model("with-synthetic", data, "cgru_small", "--max-epoch", 3)
+    extended = mixed.model("with-synthetic", data, "cgru_small", "--max-epoch", 2)
     _compare_models(lab, {"real pairs": baseline, "with back-translation": extended})
 
 

@@ -65,7 +65,7 @@ def test_rescoring_mends_what_the_dictionary_gets_wrong(work, rivals, quickstart
     lines = list(read_lines(work / "test.en"))
     by_frequency = Translator(work / "model", forms=[rivals]).translate(lines)
     rescored = NkBestTranslator(
-        work / "model", [quickstart / "model"], inflections=100, forms=[rivals]
+        work / "model", [quickstart / "model"], inflections=100, rescorer_weight=0.8, forms=[rivals]
     ).translate(lines)
     before, after = (
         sum(word.strip(".,?").endswith("x") for text in texts for word in text.split())
@@ -83,7 +83,9 @@ def test_nk_best_finds_the_winner_of_scoring_every_candidate(work, rivals, quick
     for line, candidates, winner in zip(lines, lists, winners, strict=True):
         assert 30 < len(candidates) <= 300
         scores = rescorer.score((line, entry.text) for entry in candidates)
-        totals = [own.score + other.score for own, other in zip(candidates, scores, strict=True)]
+        totals = [
+            3 * own.score + 2 * other.score for own, other in zip(candidates, scores, strict=True)
+        ]
         assert winner == candidates[totals.index(max(totals))].text
 
 
