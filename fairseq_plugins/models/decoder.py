@@ -1,6 +1,7 @@
 """What the recurrent decoders share: one step, driven over a whole target or token by token."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
@@ -44,7 +45,8 @@ Step = Callable[[Terms, DecoderState], tuple[DecoderState, Terms, Tensor]]
 Features = Callable[..., Tensor]  # takes a step's outputs, then the token's remaining terms
 
 
-class SplitStep(NamedTuple):
+@dataclass(frozen=True)
+class SplitStep:
     """A step whose first half does not read the token, so that a row's extensions can share it."""
 
     begin: Callable[[DecoderState], DecoderState]
