@@ -49,7 +49,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     from fairseq_plugins.cli.smt import add_decoder_options
 
     add = parser.add_argument
-    add("--beam", type=int, metavar="N", help="beam size (5)")
+    add("--beam", type=int, metavar="N", help="beam size (5; phrase-based, 100)")
     add("--length-penalty", type=float, metavar="A", help="rank by log-probability / length^A (1)")
     add("--min-length", type=int, metavar="N", help="fewest tokens for a non-empty source (1)")
     add("--max-length-ratio", type=float, metavar="R", help="at most R * source length + 10 (3)")

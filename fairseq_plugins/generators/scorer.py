@@ -59,7 +59,7 @@ def score_targets(
             state = ensemble.select(state, ensemble.tensor(parents))
 
     lists: list[list[Path]] = [[] for _ in sources]
-    for row, (owner, target) in enumerate(zip(owners, targets, strict=True)):
+    for row, (owner, target) in enumerate(zip(owners.tolist(), targets, strict=True)):
         length, source_length = len(target), len(sources[owner][0].tokens)
         own_weights = None if weights is None else weights[row, :length, :source_length]
         lists[owner].append(Path(list(target), log_probs[row, :length].tolist(), own_weights))

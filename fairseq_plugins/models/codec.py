@@ -124,7 +124,7 @@ class Codec:
     def read(self, line: str) -> Sentence:
         pipeline, annotations = self.source.pipeline, self.source_annotations
         pieces = pipeline.encode(line)
-        rows = annotations and annotations.annotate(line, pipeline)
+        rows = annotations.annotate(line, pipeline) if annotations else None
         return Sentence(pieces, self.source.tokens(pieces), rows)
 
     def check_languages(self, src: str | None, tgt: str | None, owner: str | Path) -> None:
