@@ -54,6 +54,6 @@ def run(args: argparse.Namespace) -> None:
         unusable = {"source", "analyses", *MODEL_OPTIONS}.difference(usable)
         refuse_given(args, sorted(unusable), f"does not apply to the {kind} language model {model}")
         load = rescoring.neural_scorer if kind == "neural" else rescoring.ngram_scorer
-        scorer = load(model, **given(args, usable))  # type: ignore[operator]
+        scorer = load(model, **given(args, usable))
     name = Path(model).resolve().stem if args.name is None else args.name
     print_lines(format_nbest(rescoring.rescore(read_nbest(), scorer, name, sources), args.format))

@@ -18,6 +18,7 @@ from fairseq_plugins.text.errors import InputError
 
 DEFAULT_BEAM, DEFAULT_INFLECTIONS, MAX_INFLECTIONS = 30, 10, 1000
 DEFAULT_WEIGHT = 0.4
+_WINDOW_CANDIDATES = 100_000
 _FIRST_SCORED = 4  # These are scored in full, and set the bar at which the rest are given up.
 
 
@@ -53,10 +54,13 @@ class NkBestTranslator(Translator):
             rescorer = Translator(path, replace(self.config, attention=False), **shared)
             rescorer.codecs[0].check_languages(*self.languages, owner=path)
             self.rescorers[f"rescorer{number}"] = rescorer
+            self.reads_analyses |= rescorer.reads_analyses
         if rescorers:
             self.config = replace(self.config, nbest=self.config.width)
         else:
             self.list_size *= self.inflections
+        candidates = self.config.nbest * self.inflections
+        self.window_size = min(self.window_size, _WINDOW_CANDIDATES // candidates)
 
     def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
         """A rescorer that has not scored yet counts as 0, the most that it can give."""

@@ -77,6 +77,7 @@ class Translator:
         self.ensemble = Ensemble(networks, precision, ensemble_mean)
         self.config, self.batch_size = config or SearchConfig(), batch_size
         self.list_size = self.config.nbest
+        self.window_size = _WINDOW_BATCHES * batch_size // -(-self.config.nbest // 10)
         self.unknown_words = unknown_words or UnknownWords()
         self.max_source_length = min(max_source_length, self.ensemble.max_source_length - 1)
 
@@ -136,8 +137,7 @@ class Translator:
     ) -> Iterator[list[Item]]:
         if isinstance(items, str):
             raise TypeError("give a list of lines, not one string")
-        size = max(1, _WINDOW_BATCHES * self.batch_size // -(-self.config.nbest // 10))
-        return windows(items, size, more_waiting)
+        return windows(items, max(1, self.window_size), more_waiting)
 
     def _score(
         self,

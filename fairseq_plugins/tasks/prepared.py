@@ -88,7 +88,9 @@ class PreparedData:
         data = {f"{prefix}.{kind}" for prefix in prefixes for kind in kinds}
         return {CODEC_FILE, *data, *(f"dict.{lang}.txt" for lang in self.codec.languages)}
 
-    def dataset(self, split: str, shuffle: bool, raw: bool, copy: bool = False) -> ParallelDataset:
+    def dataset(
+        self, split: str, shuffle: bool, raw: bool = False, copy: bool = False
+    ) -> ParallelDataset:
         """With `raw`, batches hold the raw text too. With `copy`, the target is the source."""
         prefixes = self.prefixes(split)[:1] * 2 if copy else self.prefixes(split)
         sources, targets = map(data_utils.load_indexed_dataset, prefixes)

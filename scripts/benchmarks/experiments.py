@@ -52,12 +52,16 @@ class Lab:
         languages = ("--src", self.src, "--tgt", self.tgt)
         return self.made(f"{name}.bin", "prepare", "--data", self.data, *languages, *flags)
 
-    def model(self, name: str, data: Path, arch: str, *flags: object) -> Path:
+    def trained(self, name: str, *arguments: object) -> Path:
+        """The --out of a command that resumes."""
         out = self.work / name
         if not (out / "finished").exists():
-            morphmt("train", data, "--arch", arch, "--out", out, "--max-epoch", self.epochs, *flags)
+            morphmt(*arguments, "--out", out)
             (out / "finished").touch()
         return out
+
+    def model(self, name: str, data: Path, arch: str, *flags: object) -> Path:
+        return self.trained(name, "train", data, "--arch", arch, "--max-epoch", self.epochs, *flags)
 
     def baseline(self, seed: int = 1) -> Path:
         return self.model(f"cgru-{seed}", self.prepared("bpe"), "cgru_small", "--seed", seed)

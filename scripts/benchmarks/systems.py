@@ -53,7 +53,28 @@ def ensemble(lab: Lab) -> None:
         "by log-probability": lab.output("logs", *members, "--ensemble-mean", "log-probability"),
         "rescored": lab.output("rescored", *members, "--beam", 12, "--rescorer", backward),
     }
+    outputs["tuned, with language models"] = _reranked(lab, members, backward)
     lab.compare(outputs)
+
+
+def _reranked(lab: Lab, members: list[Path], backward: Path) -> Path:
+    text = [lab.data / f"train.{lab.tgt}", "--valid", lab.data / f"valid.{lab.tgt}"]
+    training = ("lm", "train-neural", *text, "--lang", lab.tgt)
+    forward_lm = lab.trained("lm-forward", *training)
+    backward_lm = lab.trained("lm-backward", *training, "--right-to-left")
+
+    def lists(own: Lab) -> Path:
+        search = ("translate", *members, "--nbest", 20)
+        path = own.printed(f"{own.split}/ensemble.nbest", *search, stdin=own.source)
+        for scorer, *flags in ([backward, "--source", own.source], [forward_lm], [backward_lm]):
+            name = f"{own.split}/ensemble-{scorer.name}.nbest"
+            path = own.printed(name, "rescore", scorer, *flags, stdin=path)
+        return path
+
+    valid = replace(lab, split="valid")
+    weights = lab.made("ensemble.json", "rerank", "tune", lists(valid), "--ref", valid.reference)
+    name = f"{lab.split}/reranked.{lab.tgt}"
+    return lab.printed(name, "rerank", "run", "--weights", weights, stdin=lists(lab))
 
 
 def unknown_words(lab: Lab) -> None:

@@ -20,7 +20,6 @@ from fairseq_plugins.text.lines import read_lines
 
 @pytest.fixture(scope="module")
 def work(quickstart, tmp_path_factory):
-    """A briefly trained model. Its dictionary has a wrong rival for every noun's form."""
     folder, data = tmp_path_factory.mktemp("factored"), quickstart / "data"
     for name in ("train.en", "train.cs", "train.cs.conllu"):
         shutil.copy(data / name, folder)
@@ -35,13 +34,14 @@ def work(quickstart, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rivals(work):
+    """A wrong form beside each form of a noun."""
     rows = {
         tuple(columns[2:6])
         for line in read_lines(work / "train.cs.conllu")
         if len(columns := line.split("\t")) == 10 and columns[3] == "NOUN"
     }
     blocks = ("\t".join(["1", f"{row[0]}x", *row, "0", "root", "_", "_\n"]) for row in sorted(rows))
-    write_lines(work / "rivals.conllu", (block for block in blocks for _ in range(30)))
+    write_lines(work / "rivals.conllu", blocks)
     return work / "rivals.conllu"
 
 
@@ -61,18 +61,28 @@ def test_a_bar_in_a_factored_text_stays_text(work):
     assert target.decode(target.encode("Úvod | Kontakt")) == "Úvod | Kontakt"
 
 
-def test_rescoring_mends_what_the_dictionary_gets_wrong(work, rivals, quickstart):
-    lines = list(read_lines(work / "test.en"))
-    by_frequency = Translator(work / "model", forms=[rivals]).translate(lines)
-    rescored = NkBestTranslator(
-        work / "model", [quickstart / "model"], inflections=100, rescorer_weight=0.8, forms=[rivals]
-    ).translate(lines)
-    before, after = (
-        sum(word.strip(".,?").endswith("x") for text in texts for word in text.split())
-        for texts in (by_frequency, rescored)
-    )
+class LovesRivals:
+    def __init__(self, tags):
+        self.tags = tags
+
+    def rank(self, words, candidates):
+        scored = ([(f, 0.0 if f.endswith("x") else p - 1) for f, p in own] for own in candidates)
+        return [sorted(own, key=lambda option: -option[1]) for own in scored]
+
+
+def test_rescoring_mends_what_the_choice_of_forms_gets_wrong(work, rivals, quickstart):
+    def wrong_forms(translator):
+        pipeline = translator.factored_pipeline()
+        pipeline.chooser = LovesRivals(list(pipeline.clusters))
+        texts = translator.translate(read_lines(work / "test.en"))
+        return sum(word.strip(".,?").endswith("x") for text in texts for word in text.split())
+
+    options = {"config": SearchConfig(beam=2), "forms": [rivals]}
+    before = wrong_forms(Translator(work / "model", **options))
+    rescorers = [quickstart / "model"]
+    after = wrong_forms(NkBestTranslator(work / "model", rescorers, inflections=200, **options))
     assert before > 10
-    assert after < before / 4
+    assert after < before / 2
 
 
 def test_nk_best_finds_the_winner_of_scoring_every_candidate(work, rivals, quickstart):

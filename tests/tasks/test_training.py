@@ -52,7 +52,7 @@ def logged(caplog, key):
 @pytest.mark.parametrize("size", [1, 7, 43])
 def test_batches_hold_every_sentence_under_fairseqs_default_multiple(tmp_path, size):
     data = PreparedData(copy_task(tmp_path, train_lengths=LENGTHS[:size]))
-    dataset = data.dataset("train", shuffle=True, raw=False)
+    dataset = data.dataset("train", shuffle=True)
     for limit in ({"max_tokens": 100}, {"max_sentences": 16}):
         batches = dataset.batch_by_size(
             dataset.ordered_indices(), required_batch_size_multiple=8, **limit
