@@ -136,8 +136,11 @@ def _train(model: Any) -> Any:
 
 def _align_one_way(name: str, given: Path, explained: Path) -> Path:
     """Write, for each word of `explained`, the position in `given` that it comes from."""
-    # Several threads would add up counts in a different order on every run.
-    ctypes.CDLL(thot.__file__).omp_set_num_threads(1)
+    # Several threads would add up counts in a different order on every run, or hang after a fork.
+    # Thot runs on its own copy of OpenMP, unless PyTorch has loaded one for the whole process.
+    for library in map(ctypes.CDLL, (thot.__file__, None)):
+        if hasattr(library, "omp_set_num_threads"):
+            library.omp_set_num_threads(1)
     model = alignment.Ibm1AlignmentModel() if name == "hmm" else _untrained(name)
     model.read_sentence_pairs(str(given), str(explained))
     if name == "hmm":

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -114,3 +116,14 @@ def test_the_command_can_split_text_as_a_model_does(corpus, toy_pairs, out):
     args.run(args)
     encode = load_codec(OLD_MODEL).target.pipeline.encode
     assert list(read_lines(out[1])) == [" ".join(encode(line)) for _, line in toy_pairs[:20]]
+
+
+def test_aligning_does_not_hang_once_pytorch_has_used_its_threads():
+    script = """
+import torch
+torch.set_num_threads(2)
+torch.ones(10**6).exp().sum()
+from fairseq_plugins.corpus.word_alignment import align_words
+assert len(list(align_words([(["a", "b"], ["x", "y"])] * 50))) == 50
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
