@@ -78,10 +78,6 @@ class SourceAnnotations:
                 rows.append([head, number, *factors])
         return [*rows, [end, PAD, *[EOS] * len(self.factors)]]
 
-    @property
-    def columns(self) -> int:
-        return FIRST_FACTOR + len(self.factors)
-
     def vocabularies(self) -> dict[str, Any]:
         return {
             "labels": None if self.labels is None else own_symbols(self.labels),
