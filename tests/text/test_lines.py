@@ -21,8 +21,9 @@ def saved(folder, name, content):
         ("plain", TEXT.encode()),
         ("windows", TEXT.replace("\n", "\r\n").encode("utf-8-sig")),
         ("unfinished", TEXT.rstrip("\n").encode()),
-        ("packed.gz", gzip.compress(TEXT.encode())),
+        ("packed.gz", gzip.compress(TEXT.encode(), mtime=0)),
     ],
+    ids=["plain", "windows", "unfinished", "gzip"],
 )
 def test_every_way_of_saving_gives_the_same_lines(tmp_path, name, content):
     assert list(read_lines(saved(tmp_path, name, content))) == LINES
@@ -34,7 +35,9 @@ def test_a_carriage_return_inside_a_line_does_not_shift_pairs(tmp_path):
     assert list(read_parallel(source, target)) == [("red car", "červené auto"), ("dog", "pes")]
 
 
-@pytest.mark.parametrize("separator", "\v\f\x1c\x85\u2028\u2029")
+@pytest.mark.parametrize(
+    "separator", "\v\f\x1c\x85\u2028\u2029", ids=["VT", "FF", "FS", "NEL", "LS", "PS"]
+)
 def test_only_line_feed_ends_a_line(tmp_path, separator):
     line = f"labs{separator}rīts"
     assert list(read_lines(saved(tmp_path, "lv", f"{line}\n".encode()))) == [line]
