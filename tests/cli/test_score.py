@@ -107,7 +107,6 @@ def test_outside_scores_are_averaged_and_correlated(score, tmp_path):
         ("--ref ref.cs --metrics ter", "a\n" + "a " * 100_000 + "\na", "input, line 2: 100,000"),
         ("good.cs --ref - --metrics character", "a\na\n" + "a " * 100_000, "input, line 3"),
     ],
-    ids=lambda value: value[:30],
 )
 def test_bad_input_is_explained(morphmt, arguments, stdin, message):
     result = morphmt("score", *arguments.split(), stdin=stdin, fails=True)
