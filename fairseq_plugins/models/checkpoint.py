@@ -1,7 +1,7 @@
 """A checkpoint is the whole model: weights, architecture, vocabularies and text pipelines."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +15,12 @@ from omegaconf import OmegaConf
 
 from fairseq_plugins.models.codec import Codec
 from fairseq_plugins.models.direction import set_direction
+from fairseq_plugins.models.stored_config import (
+    STOCK_MODELS,
+    WITHOUT_FILES,
+    check_config,
+    options_of,
+)
 from fairseq_plugins.text.errors import InputError, blaming
 from fairseq_plugins.text.files import replacing
 from fairseq_plugins.text.model_files import (
@@ -26,6 +32,8 @@ from fairseq_plugins.text.model_files import (
 )
 
 _LONGEST_REASON = 200
+# What fairseq and PyTorch raise over options and weights that are missing or of the wrong kind.
+_MISFITS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 class LoadedModel(NamedTuple):
@@ -43,9 +51,11 @@ def load_model(model: str | Path) -> LoadedModel:
     checkpoint = read_checkpoint(path)
     codec = build_codec(path, checkpoint["task_state"], Codec.from_state)
     cfg = checkpoint["cfg"]["model"]
-    if isinstance(cfg, dict):
-        cfg = OmegaConf.create(cfg)
+    options = options_of(cfg)
+    options |= {name: value for name, value in WITHOUT_FILES.items() if name in options}
     with fitting_weights(path):
+        if isinstance(cfg, dict):
+            cfg = OmegaConf.create(cfg)
         network = models.build_model(cfg, codec)
         codec.stamp(network)
         set_direction(network)
@@ -59,7 +69,9 @@ def fitting_weights(path: Path) -> Iterator[None]:
     try:
         with blaming(path):
             yield
-    except (AssertionError, LookupError, RuntimeError) as error:
+    except InputError:
+        raise
+    except _MISFITS as error:
         raise InputError(
             f"{path}: its weights fit no architecture that this morphmt knows "
             f"({shorten(str(error), _LONGEST_REASON)})"
@@ -88,8 +100,8 @@ def write_checkpoint(path: str | Path, checkpoint: dict[str, Any]) -> None:
         torch.save(checkpoint, stream)
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Of a translation model or a language model."""
+def read_checkpoint(path: Path, stock_models: Collection[str] = STOCK_MODELS) -> dict[str, Any]:
+    """Of a translation model or a language model. One that could run code is refused."""
     path.open("rb").close()  # So that a missing or forbidden file is reported as such.
     try:
         # fairseq's older architectures and optimisers store their options in a Namespace.
@@ -99,6 +111,14 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise
     except Exception as error:  # Which one depends on where the damage lies.
         raise foreign(path) from error
-    if not (isinstance(checkpoint, dict) and {"model", "cfg", "task_state"} <= checkpoint.keys()):
+    if not (type(checkpoint) is dict and {"model", "cfg", "task_state"} <= checkpoint.keys()):
         raise foreign(path)
+    # fairseq prefers `args` to `cfg`, though it has not written any since before morphmt.
+    if checkpoint.get("args") is not None or type(checkpoint["cfg"]) is not dict:
+        raise InputError(f"{path}: its options are in fairseq's old form, which is not opened")
+    try:
+        with blaming(path):
+            check_config(checkpoint["cfg"], stock_models)
+    except RecursionError as error:  # A pickle may hold a list that holds itself.
+        raise foreign(path) from error
     return checkpoint

@@ -1,46 +1,34 @@
 """An LSTM language model with a class-factored softmax, after rwthlm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from fairseq_plugins.models.checkpoint import fitting_weights, read_checkpoint
-from fairseq_plugins.models.config import Switch, check_options, option, register_architectures
+from fairseq_plugins.models.config import check_options, register_architectures
 from fairseq_plugins.models.direction import set_direction
 from fairseq_plugins.models.dropout import SequenceDropout
 from fairseq_plugins.models.embedding import make_embedding
 from fairseq_plugins.models.language_model_codec import LanguageCodec
+from fairseq_plugins.models.language_model_config import (
+    ARCHITECTURES,
+    MODEL_NAME,
+    ClassLanguageModelConfig,
+)
 from fairseq_plugins.models.language_model_output import ClassSoftmax
 from fairseq_plugins.models.products import product_dtype
+from fairseq_plugins.models.stored_config import options_of
 from fairseq_plugins.models.vocabulary import EOS, PAD
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.model_files import find_checkpoint
 
 
-@dataclass
-class ClassLanguageModelConfig(FairseqDataclass):
-    embed_dim: int = option(200, "size of the embeddings", minimum=1)
-    hidden_dim: int = option(200, "size of the LSTM's state", minimum=1)
-    tie_output: Switch = option("off", "predict words with their embeddings; needs equal sizes")
-    affix_length: int = option(0, "let tokens share vectors by their first N and last 3 letters")
-    dropout: float = option(0.0, "dropout on the embeddings and on the LSTM's output")
-
-
-ARCHITECTURES: dict[str, dict[str, Any]] = {
-    "class_lm_tiny": {"embed_dim": 48, "hidden_dim": 48, "tie_output": "on"},
-    "class_lm_small": {"tie_output": "on", "affix_length": 8, "dropout": 0.15},
-    "abumatran_lm": {},
-}
-
-
-@register_model("class_lm", dataclass=ClassLanguageModelConfig)
+@register_model(MODEL_NAME, dataclass=ClassLanguageModelConfig)
 class ClassLanguageModel(BaseFairseqModel):
     """A sentence starts from an empty state and the end symbol."""
 
@@ -103,14 +91,12 @@ def load_language_model(model: str | Path) -> ClassLanguageModel:
     if "language_codec" not in checkpoint["task_state"]:
         raise InputError(f"{path}: not a language model; a translation model has `likelihood`")
     codec = LanguageCodec.read(checkpoint["task_state"]["language_codec"], path)
-    stored = checkpoint["cfg"]["model"]
-    stored = stored if isinstance(stored, dict) else vars(stored)
+    stored = options_of(checkpoint["cfg"]["model"])
     names = ClassLanguageModelConfig.__dataclass_fields__
-    network = ClassLanguageModel(
-        ClassLanguageModelConfig(**{name: stored[name] for name in names if name in stored}), codec
-    )
-    set_direction(network)
+    cfg = ClassLanguageModelConfig(**{name: stored[name] for name in names if name in stored})
     with fitting_weights(path):
+        network = ClassLanguageModel(cfg, codec)
+        set_direction(network)
         network.load_state_dict(checkpoint["model"])
     for embedding in (network.embed_tokens, network.output_tokens):
         if parametrize.is_parametrized(embedding):  # Affix vectors are added once and for all.
@@ -118,4 +104,4 @@ def load_language_model(model: str | Path) -> ClassLanguageModel:
     return network.eval().requires_grad_(False)
 
 
-register_architectures("class_lm", ARCHITECTURES)
+register_architectures(MODEL_NAME, ARCHITECTURES)

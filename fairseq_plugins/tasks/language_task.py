@@ -9,7 +9,8 @@ from fairseq.tasks import register_task
 
 from fairseq_plugins.criterions.class_cross_entropy import ClassCrossEntropy
 from fairseq_plugins.models.config import option
-from fairseq_plugins.models.language_model import ARCHITECTURES, ClassLanguageModel
+from fairseq_plugins.models.language_model import ClassLanguageModel
+from fairseq_plugins.models.language_model_config import ARCHITECTURES, MODEL_NAME
 from fairseq_plugins.tasks.base_task import BaseTask
 from fairseq_plugins.tasks.config import BaseTaskConfig
 from fairseq_plugins.tasks.prepared import PreparedText
@@ -46,7 +47,7 @@ class LanguageTask(BaseTask):
         self.datasets[split] = self.text.dataset(split)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> ClassLanguageModel:
-        if (name := cfg._name) not in (names := ["class_lm", *ARCHITECTURES]):
+        if (name := cfg._name) not in (names := [MODEL_NAME, *ARCHITECTURES]):
             raise InputError(f"{name} is not a language model; choose from {', '.join(names)}")
         return super().build_model(cfg, from_checkpoint)
 

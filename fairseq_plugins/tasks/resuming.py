@@ -22,7 +22,7 @@ def resume(trainer: Trainer, load: Callable[[], tuple[Any, Any]]) -> tuple[Any, 
     """`load` is fairseq's loading, which gives the checkpoint's extra state and the batches."""
     path = _choose_checkpoint(trainer.cfg.checkpoint, trainer.checkpoint_suffix)
     if path.exists():
-        read_checkpoint(path)  # Refuses a damaged one by name.
+        read_checkpoint(path)  # Refuses a damaged or unsafe one by name.
     try:
         state, batches = load()
     except Exception as error:
