@@ -10,6 +10,7 @@ from fairseq.tasks import FairseqTask
 from fairseq_plugins.models.direction import is_right_to_left, set_direction, with_reversed_targets
 from fairseq_plugins.tasks import resuming, workarounds
 from fairseq_plugins.tasks.best_checkpoints import fill_free_place
+from fairseq_plugins.tasks.checkpoint_checks import check_model
 
 workarounds.install()
 
@@ -20,6 +21,7 @@ class BaseTask(FairseqTask):
     resume = staticmethod(resuming.resume)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> BaseFairseqModel:
+        check_model(cfg)
         model = super().build_model(cfg, from_checkpoint)
         set_direction(model, self.cfg.right_to_left)
         return model

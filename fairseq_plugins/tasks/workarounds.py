@@ -3,7 +3,10 @@
 import argparse
 import shutil
 import sys
+from collections.abc import Sequence
 from functools import wraps
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,11 +15,14 @@ from fairseq.dataclass import utils as config_utils
 from fairseq.file_io import PathManager
 from fairseq.trainer import Trainer
 
+from fairseq_plugins.models.stored_config import WITHOUT_FILES
+from fairseq_plugins.tasks.checkpoint_checks import choose_check
 from fairseq_plugins.text.files import replacing
 
 _stock_copy = PathManager.copy
 _stock_save = checkpoint_utils.torch_persistent_save
 _stock_load = checkpoint_utils.load_checkpoint
+_stock_load_models = checkpoint_utils.load_model_ensemble_and_task
 _stock_trainer_save = Trainer.save_checkpoint
 
 
@@ -27,6 +33,8 @@ def install() -> None:
     # After a failed write it appends another try to the same file, and may take that for good.
     checkpoint_utils.torch_persistent_save = _save_atomically
     checkpoint_utils.load_checkpoint = _load_through_task
+    # It builds whatever a checkpoint names, and evaluates some of the stored options.
+    checkpoint_utils.load_model_ensemble_and_task = _load_checked_models
     # The official 0.12.3 neither saves nor restores what a task's `get_checkpoint_dict` gives.
     Trainer.save_checkpoint = _save_with_task_state
     # It sends a checkpoint to the other workers in a form that torch.load now refuses.
@@ -71,6 +79,27 @@ def _load_through_task(options: Any, trainer: Any, **iteration: Any) -> Any:
         return state, batches
 
     return trainer.task.resume(trainer, load) if hasattr(trainer.task, "resume") else load()
+
+
+def _load_checked_models(
+    filenames: Sequence[str],
+    arg_overrides: dict[str, Any] | None = None,
+    task: Any = None,
+    strict: bool = True,
+    suffix: str = "",
+    num_shards: int = 1,
+    state: Any = None,
+) -> Any:
+    if state is None and (check := choose_check(task, arg_overrides or {})):
+        for name, shard in product(filenames, range(num_shards)):
+            # fairseq may read another file than the one named, such as a shard beside it.
+            own = checkpoint_utils.get_maybe_sharded_checkpoint_filename(
+                name, suffix, shard, num_shards
+            )
+            check(Path(PathManager.get_local_path(own)))
+        arg_overrides = WITHOUT_FILES | (arg_overrides or {})
+    _allow_namespaces()
+    return _stock_load_models(filenames, arg_overrides, task, strict, suffix, num_shards, state)
 
 
 def _broadcast_object(sent: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
