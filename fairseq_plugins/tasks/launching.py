@@ -20,7 +20,7 @@ import torch
 from fairseq import distributed_utils
 from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
 
-from fairseq_plugins.tasks.workarounds import make_config
+from fairseq_plugins.tasks.workarounds import hiding_gpus, make_config
 from fairseq_plugins.text.errors import InputError
 
 Work = Callable[[Any], None]  # takes fairseq's configuration; workers import it by its name
@@ -93,15 +93,16 @@ def choose_devices(args: Namespace, gpus: int | None) -> None:
 
 def launch(work: Work, args: Namespace) -> None:
     """fairseq's own launcher needs GPUs, and misses torchrun and srun where a host has only one."""
-    if args.distributed_init_method or args.distributed_port > 0:
-        distributed_utils.call_main(make_config(args), work)
-    elif place := launcher_place():
-        _work_at(place, work, args)
-    elif args.distributed_world_size > 1:
-        check_gpus(0 if args.cpu else args.distributed_world_size)
-        _spawn(work, args)
-    else:
-        work(make_config(args))
+    with hiding_gpus(args.cpu):
+        if args.distributed_init_method or args.distributed_port > 0:
+            distributed_utils.call_main(make_config(args), work)
+        elif place := launcher_place():
+            _work_at(place, work, args)
+        elif args.distributed_world_size > 1:
+            check_gpus(0 if args.cpu else args.distributed_world_size)
+            _spawn(work, args)
+        else:
+            work(make_config(args))
 
 
 def _work_at(place: Place, work: Work, args: Namespace) -> None:
@@ -162,7 +163,8 @@ def _worker(rank: int, team: _Team, work: Work, args: Namespace) -> None:
     torch.set_num_threads(team.threads)
     logging.basicConfig(format="%(message)s", level=team.log_level, force=True)
     try:
-        _work_at(Place(rank, args.distributed_world_size, rank, team.address), work, args)
+        with hiding_gpus(args.cpu):
+            _work_at(Place(rank, args.distributed_world_size, rank, team.address), work, args)
     except (InputError, OSError) as error:
         team.faults.send(error)  # PyTorch passes on only the text of a traceback.
         raise

@@ -3,7 +3,8 @@
 import argparse
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from itertools import product
 from pathlib import Path
@@ -24,6 +25,7 @@ _stock_save = checkpoint_utils.torch_persistent_save
 _stock_load = checkpoint_utils.load_checkpoint
 _stock_load_models = checkpoint_utils.load_model_ensemble_and_task
 _stock_trainer_save = Trainer.save_checkpoint
+_stock_clip = Trainer.clip_grad_norm
 
 
 def install() -> None:
@@ -39,6 +41,8 @@ def install() -> None:
     Trainer.save_checkpoint = _save_with_task_state
     # It sends a checkpoint to the other workers in a form that torch.load now refuses.
     distributed_utils._broadcast_object_slow = _broadcast_object
+    # Under `fairseq-train --cpu` it moves the gradient's norm to a GPU, if there is one, and fails.
+    Trainer.clip_grad_norm = _clip_on_own_device
 
 
 def _allow_namespaces() -> None:
@@ -106,6 +110,23 @@ def _broadcast_object(sent: Any, src_rank: int, group: Any, dist_device: torch.d
     parcel = [sent]
     torch.distributed.broadcast_object_list(parcel, src_rank, group, dist_device)
     return parcel[0]
+
+
+@contextmanager
+def hiding_gpus(hide: bool) -> Iterator[None]:
+    """Despite --cpu, fairseq uses a GPU if there is one: to seed, load batches and meet workers."""
+    is_available = torch.cuda.is_available
+    if hide:
+        torch.cuda.is_available = lambda: False
+    try:
+        yield
+    finally:
+        torch.cuda.is_available = is_available
+
+
+def _clip_on_own_device(trainer: Trainer, clip_norm: float) -> torch.Tensor:
+    with hiding_gpus(not trainer.cuda):
+        return _stock_clip(trainer, clip_norm)
 
 
 def make_config(args: argparse.Namespace) -> Any:

@@ -1,14 +1,9 @@
 """Kills, full disks, reruns and damaged files, in preparing and in training."""
 
-import errno
-import os
 import random
-import resource
 import shutil
 import signal
-import sys
 from functools import partial
-from itertools import count
 
 import pytest
 import torch
@@ -21,39 +16,31 @@ from fairseq_plugins.tasks.preparing import TextOptions, prepare
 from fairseq_plugins.tasks.training import train
 from fairseq_plugins.tasks.training_defaults import BASIC_OPTIONS
 from fairseq_plugins.text.errors import InputError
-from training_helpers import RELEASED, SMALL, contents, forked, last, updates
+from training_helpers import (
+    RELEASED,
+    SMALL,
+    contents,
+    doomed,
+    forked,
+    forked_for_training,
+    last,
+    starved,
+    updates,
+)
 
 QUICK = [*SMALL, "--eval-metrics", ""]
-FLAGS = [*QUICK, "--max-epoch", "2", "--dropout", "0.2", "--save-interval-updates", "2"]
+# On the CPU, where the forked trainings are too: a GPU draws other dropout masks.
+FLAGS = [*QUICK, "--cpu", "--max-epoch", "2", "--dropout", "0.2", "--save-interval-updates", "2"]
 
 
-def killed_at(step, folder, job):
-    """Whether `job` died, just before its `step`th opening or moving of a file in `folder`."""
-
-    def doomed():
-        steps = count(1)
-
-        def watch(event, details):
-            is_step = event in ("open", "os.rename") and str(details[0]).startswith(str(folder))
-            if is_step and next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
-
-        sys.addaudithook(watch)
-        job()
-
-    [code] = forked(doomed)
+def killed_at(step, folder, job, fork=forked):
+    [code] = fork(partial(doomed, step, folder, job))
     assert code in (0, -signal.SIGKILL)
     return code != 0
 
 
-def on_a_full_disk(room, named, job):
-    def starved():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-        with pytest.raises(OSError) as caught:
-            job()
-        assert caught.value.errno == errno.EFBIG and named in caught.value.filename
-
-    assert forked(starved) == [0]
+def on_a_full_disk(room, named, job, fork=forked):
+    assert fork(partial(starved, room, named, job)) == [0]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +58,7 @@ def assert_same_models(first, second):
 def test_training_that_is_killed_again_and_again_ends_as_if_it_had_not(copy_data, whole, tmp_path):
     job, draw = partial(train, copy_data, tmp_path, "cgru_tiny", FLAGS), random.Random(0)
     for _ in range(3):
-        assert killed_at(draw.randint(5, 25), tmp_path, job)
+        assert killed_at(draw.randint(5, 25), tmp_path, job, forked_for_training)
         assert all(torch.load(path)["model"] for path in tmp_path.glob("*.pt"))
     job()
     assert_same_models(tmp_path, whole)
@@ -80,9 +67,9 @@ def test_training_that_is_killed_again_and_again_ends_as_if_it_had_not(copy_data
 
 def test_a_full_disk_spares_the_last_checkpoints(copy_data, whole, tmp_path):
     job = partial(train, copy_data, tmp_path, "cgru_tiny", FLAGS)
-    assert killed_at(25, tmp_path, job)
+    assert killed_at(25, tmp_path, job, forked_for_training)
     before = contents(tmp_path)
-    on_a_full_disk(len(before["checkpoint_last.pt"]) // 2, "checkpoint", job)
+    on_a_full_disk(len(before["checkpoint_last.pt"]) // 2, "checkpoint", job, forked_for_training)
     assert contents(tmp_path) == before
     job()
     assert_same_models(tmp_path, whole)

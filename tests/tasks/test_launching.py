@@ -8,43 +8,14 @@ from functools import partial
 
 import pytest
 import torch
-from fairseq.models import distributed_fairseq_model
 from fairseq_cli import train as fairseq_train
-from torch.nn.parallel import DistributedDataParallel
 
 from fairseq_plugins import USER_DIR
-from fairseq_plugins.tasks.language_training import train_language_model
 from fairseq_plugins.tasks.launching import Place, choose_devices, launcher_place
 from fairseq_plugins.tasks.training import train
 from fairseq_plugins.text.errors import InputError
-from training_helpers import RELEASED, SMALL, forked, last, updates
-
-ANALYSED = RELEASED / "analysed"
-# Adam would hide a wrong scale of the gradient, and so would clipping.
-SENSITIVE = ["--adam-eps", "1", "--lr", "0.3", "--warmup-updates", "0", "--clip-norm", "0"]
-# Each has three batches, so that the second worker ends an epoch on a dummy.
-CASES = {
-    "ours": ("cgru_tiny", "--right-to-left --freeze-embeddings --best-checkpoint-metric chrf"),
-    "ours-stopped": ("gated_lstm_tiny", "--sentence-avg --stop-at-score 100"),
-    "ours-factored-resumed": ("factored_tiny", "--batch-size 4 --patience 5"),
-    "stock-smoothed": ("gcn_tiny", "--batch-size 4 --criterion label_smoothed_cross_entropy"),
-    "stock-plain": ("bahdanau_tiny", "--criterion cross_entropy"),
-    "language": ("class_lm_tiny", "--right-to-left"),
-}
-
-
-def run_case(name, data, out, *more):
-    arch, own = CASES[name]
-    flags = [*SMALL, *SENSITIVE, "--max-epoch", "2", *own.split(), *more]
-    if name == "language":
-        text = data.parent / "train.cs"
-        train_language_model([text], text, "cs", out, arch, flags, gpus=0, segmentation="words")
-        return
-    flags += ["--eval-metrics", ""]
-    data = ANALYSED if arch.startswith(("factored", "gcn")) else data
-    if name.endswith("resumed"):
-        train(data, out, arch, [*flags, "--max-epoch", "1"], gpus=0)
-    train(data, out, arch, flags, gpus=0)
+from launching_helpers import CASES, run_all_cases, run_case, srun_variables
+from training_helpers import SMALL, forked_for_training, last, updates
 
 
 def free_port():
@@ -53,47 +24,21 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def torchrun_variables(rank):
-    return {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": 2}
-
-
-def srun_variables(rank):
-    step = {"JOB_ID": 7, "STEP_ID": 0, "STEP_NODELIST": "n[1-2]", "STEP_NUM_TASKS": 2}
-    return {f"SLURM_{k}": v for k, v in (step | {"PROCID": rank, "LOCALID": 0}).items()}
-
-
-def pytorchs_wrapper(module, buffer_size, process_group):
-    """That of GPUs, which fairseq cannot build on a CPU. It fails on a parameter that is unused."""
-    return DistributedDataParallel(module, process_group=process_group, broadcast_buffers=False)
-
-
 @pytest.fixture(scope="module")
 def trained_by_two(copy_data, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("two"), free_port()
-    stock_start = torch.distributed.init_process_group
-    starts = iter(range(100))
-
-    def start_afresh(init_method, **place):
-        """Only the first training meets at the port, where a later one could find the last."""
-        number = next(starts)
-        stock_start(init_method=f"file://{folder}/{number}" if number else init_method, **place)
-
-    def worker(rank):
-        torch.distributed.init_process_group = start_afresh
-        legacy = distributed_fairseq_model.LegacyDistributedDataParallel
-        for name in CASES:
-            is_stock = name.startswith("stock")
-            variables = srun_variables(rank) if is_stock else torchrun_variables(rank)
-            variables |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
-            with pytest.MonkeyPatch.context() as patch:
-                for variable, value in variables.items():
-                    patch.setenv(variable, str(value))
-                wrapper = legacy if name == "stock-plain" else pytorchs_wrapper
-                patch.setattr(distributed_fairseq_model, "LegacyDistributedDataParallel", wrapper)
-                run_case(name, copy_data, folder / name)
-
-    assert forked(partial(worker, 0), partial(worker, 1)) == [0, 0]
+    workers = (partial(run_all_cases, rank, copy_data, folder, port) for rank in (0, 1))
+    assert forked_for_training(*workers) == [0, 0]
     return folder
+
+
+@pytest.fixture
+def untouchable_gpu(monkeypatch):
+    def refuse():
+        raise AssertionError("the GPU was used")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", refuse)
 
 
 def assert_same_training(first, second):
@@ -128,6 +73,7 @@ def test_a_worker_that_fairseq_train_spawns_finds_the_plugin(copy_data, tmp_path
     assert updates(tmp_path) == 1
 
 
+@pytest.mark.usefixtures("untouchable_gpu")
 def test_a_workers_refusal_reaches_the_user(copy_data, tmp_path, monkeypatch):
     quick_spawn = partial(torch.multiprocessing.start_processes, start_method="fork")
     monkeypatch.setattr(torch.multiprocessing, "spawn", quick_spawn)
@@ -135,6 +81,12 @@ def test_a_workers_refusal_reaches_the_user(copy_data, tmp_path, monkeypatch):
     (tmp_path / "checkpoint_last.pt").write_bytes(b"PK")
     with pytest.raises(InputError, match="checkpoint_last.pt: damaged"):
         train(copy_data, tmp_path, "cgru_tiny", ["--distributed-world-size", "2"], gpus=0)
+
+
+def test_training_on_the_cpu_leaves_a_gpu_alone(copy_data, tmp_path, untouchable_gpu):
+    train(copy_data, tmp_path, "cgru_tiny", [*SMALL, "--max-update", "2"], gpus=0)
+    assert updates(tmp_path) == 2
+    assert torch.cuda.is_available()
 
 
 def test_sruns_tasks_meet_at_the_first_host_of_their_step(tmp_path, monkeypatch):
