@@ -60,19 +60,30 @@ class ClassLanguageModel(BaseFairseqModel):
         """The log-probabilities of the targets that are not padding, sentence after sentence."""
         real = (targets.flatten() != PAD).nonzero().squeeze(1)
         with parametrize.cached():  # Tied embeddings are then put together only once.
-            embedded = self.dropout(self.embed_tokens(prev_output_tokens))
-            # Left to autocast, oneDNN would crash on a CPU without bf16.
-            states, _ = self.lstm(embedded.to(product_dtype(embedded)))
+            states = self._read(self.dropout(self.embed_tokens(prev_output_tokens)))
             features = self.dropout(states).flatten(0, 1).index_select(0, real)
             return self.predict(features, targets.flatten()[real])
+
+    def _read(self, embedded: Tensor) -> Tensor:
+        if embedded.is_cuda:
+            # Autocast runs cuDNN in fp16 even when asked for bf16, whose loss is not scaled.
+            with torch.autocast("cuda", enabled=False):
+                return self.lstm(embedded.to(self.lstm.all_weights[0][0].dtype))[0]
+        # Left to autocast, oneDNN would crash on a CPU without bf16.
+        return self.lstm(embedded.to(product_dtype(embedded)))[0]
 
     def predict(self, features: Tensor, tokens: Tensor) -> Tensor:
         return self.softmax(features, self.output_tokens.weight, tokens)
 
     def step(self, tokens: Tensor, states: Tensor | None) -> Tensor:
         """Read one token in each row. States are [2, rows, size]: the features, and the cells."""
-        before = None if states is None else states.split(1)
-        return torch.cat(self.lstm(self.embed_tokens(tokens)[:, None], before)[1])
+        embedded = self.embed_tokens(tokens)
+        if states is None:
+            states = embedded.new_zeros(2, len(tokens), self.lstm.hidden_size)
+        if not embedded.is_cuda:  # oneDNN is twice as fast as the plain cell.
+            return torch.cat(self.lstm(embedded[:, None], states.split(1))[1])
+        # Not cuDNN, whose rounding to TF32 makes a score depend on the rest of the batch.
+        return torch.stack(torch.lstm_cell(embedded, states.unbind(), *self.lstm.all_weights[0]))
 
 
 def _check_fingerprint(model: Any, weights: Mapping[str, Tensor], prefix: str, *_: Any) -> None:

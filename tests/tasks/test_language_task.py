@@ -92,6 +92,14 @@ def test_scores_do_not_depend_on_the_batch(trained):
     assert sum(together, ()) == pytest.approx(sum(alone, ()), abs=1e-4)
 
 
+def test_a_gpus_steps_avoid_cudnn_and_score_alike(trained, monkeypatch):
+    scorer, lines = LanguageScorer(trained, "cpu"), list(sentences(9, 2))
+    expected = list(scorer.log_probabilities(lines))
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True)
+    monkeypatch.setattr(torch.nn.LSTM, "forward", None)
+    assert list(scorer.log_probabilities(lines)) == pytest.approx(expected, abs=1e-5)
+
+
 def test_unknown_words_are_not_cheap(trained):
     scorer = LanguageScorer(trained)
     known, short, long = scorer.log_probabilities(
