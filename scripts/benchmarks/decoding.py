@@ -6,7 +6,7 @@ Loading is left out. morphmt's times run from raw text to raw text; its peers ge
 import argparse
 import shlex
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -30,6 +30,10 @@ from fairseq_plugins.text.lines import read_lines
 
 PEERS = ("marian", "fairseq")
 WARM_LINES = 2
+# Every hypothesis of a random model then has the length of its source.
+RANDOM_SEARCH = SearchConfig(max_length_ratio=1, max_length_extra=0)
+# SequenceGenerator's; the best counts.
+STOCK_BATCHES = {"cpu": [128], "cuda": [128, 512]}
 # The translations in batches; sentences per second in batches, and one at a time.
 Result = tuple[list[str], float, float]
 
@@ -70,6 +74,7 @@ class Contest:
     lines: list[str]
     folder: Path
     args: argparse.Namespace
+    raw: bool = False  # Keeps lines whole, as the peers get them.
 
     @property
     def singles(self) -> list[str]:
@@ -81,7 +86,9 @@ class Contest:
         return outputs[0], len(outputs[0]) / seconds
 
     def morphmt(self, **options: Any) -> Result:
-        translator = Translator(self.model.path, self.config, device=self.args.device, **options)
+        translator = Translator(
+            self.model.path, self.config, device=self.args.device, raw=self.raw, **options
+        )
 
         def translate(*calls: Sequence[str]) -> list[str]:
             return [text for call in calls for text in translator.translate(call)]
@@ -118,7 +125,9 @@ class Contest:
         sources = list(map(codec.read, self.lines))
         stock_search(model, sources[:WARM_LINES], WARM_LINES, self.config)()
         _, alone = self.timed(stock_search(model, sources[: len(self.singles)], 1, self.config))
-        tokens, rate = self.timed(stock_search(model, sources, 128, self.config))
+        batches = STOCK_BATCHES[torch.device(self.args.device).type]
+        runs = [self.timed(stock_search(model, sources, size, self.config)) for size in batches]
+        tokens, rate = max(runs, key=lambda run: run[1])
         return list(map(codec.target.decode, tokens, self.lines)), rate, alone
 
     def results(self, shortlist: ShortlistOptions | None) -> Iterator[tuple[str, Result]]:
@@ -139,11 +148,18 @@ class Contest:
             yield f"morphmt, {name}, shortlist", self.morphmt(**fast, shortlist=shortlist)
 
 
-def rows(results: dict[str, Result], references: list[str] | None) -> Iterator[list[str]]:
+def rows(
+    results: Iterable[tuple[str, Result]], references: list[str] | None
+) -> Iterator[list[str]]:
     """All are compared with the first."""
-    expected, *peers_rates = next(iter(results.values()))
-    for name, (texts, *rates) in results.items():
-        speeds = [f"{a:.3g} ({a / b:.1f}×)" for a, b in zip(rates, peers_rates, strict=True)]
+    first = None
+    for name, result in results:
+        first = first or result
+        (texts, *rates), (expected, *peers_rates) = result, first
+        speeds = [
+            f"{a:{',.0f' if a >= 100 else '.3g'}} ({a / b:.1f}×)"
+            for a, b in zip(rates, peers_rates, strict=True)
+        ]
         same = sum(a == b for a, b in zip(texts, expected, strict=True))
         bleu = f"{sacrebleu.corpus_bleu(texts, [references]).score:.2f}" if references else ""
         yield [name, *speeds, f"{same} of {len(texts)}", bleu]
@@ -176,12 +192,12 @@ def main() -> None:
             lines = random_model.equal_sentences(read(args.source))[: args.lines]
             model, table = Path(folder, "random.pt"), Path(folder, "lex.s2t")
             random_model.write_random_model(args.random, lines, model, table)
-            config = SearchConfig(max_length_ratio=1, max_length_extra=0)
+            config = RANDOM_SEARCH
         else:
             lines = list(islice(read(args.source), args.lines))
             model, table, config = args.model, args.shortlist, SearchConfig()
-        contest = Contest(load_model(model), config, lines, Path(folder), args)
-        results = dict(contest.results(table and ShortlistOptions(table)))
+        contest = Contest(load_model(model), config, lines, Path(folder), args, bool(args.random))
+        results = list(contest.results(table and ShortlistOptions(table)))
     title = f"Sentences/s, {args.device}, {torch.get_num_threads()} threads"
     header = [title, "In batches", "One at a time", "Same text as the first", "BLEU"]
     # Marian ends a translation that reaches the limit with one more word, so random ones differ.
