@@ -13,6 +13,7 @@ from fairseq_plugins.models.config import option
 
 Mean: Any = ChoiceEnum(list(MEANS))
 UnknownWordMethod: Any = ChoiceEnum(list(METHODS))
+Switch: Any = ChoiceEnum(["on", "off"])
 
 
 @dataclass
@@ -36,6 +37,7 @@ class MorphTranslationConfig(BaseTaskConfig):
     )
     eval_beam: int = option(1, "beam size for translating the dev set")
     stop_at_score: float = option(0.0, "stop once --best-checkpoint-metric is this good; 0: never")
+    copy_examples: Switch = option("off", "also train on the examples of copying numbers and names")
     copy_source: bool = option(False, "learn to copy the source, for --init-encoder-from")
     init_encoder_from: str = option("", "start from the encoder of this model")
     freeze_embeddings: bool = option(False, "keep the embeddings as they are")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset, LanguagePairDataset, data_utils
+from fairseq.data import ConcatDataset, FairseqDataset, LanguagePairDataset, data_utils
 
 from fairseq_plugins.models.annotations import stack_annotations
 from fairseq_plugins.models.codec import Codec
@@ -35,6 +35,13 @@ class ParallelDataset(_CompleteDataset, LanguagePairDataset):
         )
         self.raw_pairs: list[tuple[str, ...]] = []
         self.annotations: Any = None
+
+    def extend(self, other: "ParallelDataset") -> None:
+        """Add the tokens of its pairs, so neither may have raw text or annotations."""
+        self.src: Any = ConcatDataset([self.src, other.src])
+        self.tgt: Any = ConcatDataset([self.tgt, other.tgt])
+        self.sizes: np.ndarray = np.concatenate([self.sizes, other.sizes])
+        self.src_sizes, self.tgt_sizes = self.sizes.T
 
     def collater(self, samples: list[dict[str, Any]], pad_to_length: Any = None) -> dict[str, Any]:
         batch = super().collater(samples, pad_to_length)

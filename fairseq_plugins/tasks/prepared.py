@@ -19,6 +19,7 @@ from fairseq_plugins.text.stored import read_json
 LANGUAGE_CODEC_FILE = "language_codec.json"
 ANNOTATIONS = "annotations"  # After the source's prefix: the flattened rows of each sentence.
 SPLITS = ("train", "valid", "test")
+COPY_EXAMPLES = "copy-examples"  # A split that is made from `train`. Not all data has it.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class PreparedData:
         """Where each side lies. `.txt` after a prefix is the raw text."""
         return [self.folder / stem for stem in _stems(split, self.codec.languages)]
 
+    def has(self, split: str) -> bool:
+        return any(map(has_tokens, self.prefixes(split)))
+
     def dataset(
         self, split: str, shuffle: bool, raw: bool = False, copy: bool = False
     ) -> ParallelDataset:
@@ -57,7 +61,7 @@ class PreparedData:
                 raise InputError(f"{path} and {prefixes[0]}.idx differ; prepare the data again")
             return rows
 
-        if split in ("train", "valid") or has_tokens(prefixes[1]):
+        if split in ("train", "valid", COPY_EXAMPLES) or has_tokens(prefixes[1]):
             tokens = read_tokens(prefixes[1], len(codec.target_dictionary))
             targets = {"tgt": parallel(f"{prefixes[1]}.idx", tokens), "tgt_sizes": tokens.sizes}
         dataset = ParallelDataset(codec, sources, sources.sizes, shuffle=shuffle, **targets)
@@ -75,7 +79,8 @@ class PreparedData:
 def parallel_files(languages: Sequence[str]) -> set[str]:
     """The names that prepared data of a language pair may hold."""
     kinds = ("txt", *SUFFIXES, *(f"{ANNOTATIONS}.{suffix}" for suffix in SUFFIXES))
-    data = {f"{stem}.{kind}" for s in SPLITS for stem in _stems(s, languages) for kind in kinds}
+    stems = (stem for split in (*SPLITS, COPY_EXAMPLES) for stem in _stems(split, languages))
+    data = {f"{stem}.{kind}" for stem in stems for kind in kinds}
     return {CODEC_FILE, *data, *(f"dict.{lang}.txt" for lang in languages)}
 
 

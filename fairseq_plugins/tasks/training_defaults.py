@@ -23,6 +23,7 @@ _COMMON = BASIC_OPTIONS | {
     "best_checkpoint_metric": "loss",
     "eval_metrics": "bleu",
     "log_interval": 20,
+    "copy_examples": "on",
 }
 _TINY = {"lr": [0.01], "warmup_updates": 30, "max_epoch": 6, "batch_size": 32}
 _SMALL = {
@@ -50,6 +51,7 @@ _PAPER = _LARGE | {
     "max_epoch": 0,
     "patience": 10,
     "best_checkpoint_metric": "bleu",
+    "copy_examples": "off",
 }
 _LIMSI = _PAPER | {"lr": [0.0004], "patience": 30, "save_interval_updates": 20_000}
 # GroundHog clips the gradient of the mean loss of a sentence.

@@ -1,6 +1,7 @@
 """The task `morph_translation`."""
 
 import argparse
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -36,12 +37,14 @@ from fairseq_plugins.tasks.base_task import BaseTask
 from fairseq_plugins.tasks.config import MorphTranslationConfig
 from fairseq_plugins.tasks.datasets import ParallelDataset
 from fairseq_plugins.tasks.fine_tuning import copy_encoder, freeze_embeddings
-from fairseq_plugins.tasks.prepared import PreparedData
+from fairseq_plugins.tasks.prepared import COPY_EXAMPLES, PreparedData
 from fairseq_plugins.tasks.printing import Printer, open_tokens
 from fairseq_plugins.tasks.text_adapters import PipelineAdapter
 from fairseq_plugins.tasks.validation import DevMetrics
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.model_files import TASK_NAME
+
+logger = logging.getLogger(__name__)
 
 
 @register_task(TASK_NAME, dataclass=MorphTranslationConfig)
@@ -61,7 +64,7 @@ class MorphTranslationTask(BaseTask):
         self.dev_metrics = DevMetrics([], cfg.eval_beam)
         self._dev_ensemble: Ensemble | None = None
         self._user_processes_text = self._restores_text = False
-        self._trains = self._needs_annotations = False
+        self._trains = self._needs_annotations = self._uses_copy_examples = False
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -111,6 +114,27 @@ class MorphTranslationTask(BaseTask):
         data.codec.check_languages(self.cfg.source_lang, self.cfg.target_lang, data.folder)
         raw = bool(self.dev_metrics.metrics and not training) or not self._trains
         self.datasets[split] = data.dataset(split, training, raw, self.cfg.copy_source)
+        if split == "train" and self._uses_copy_examples and data.has(COPY_EXAMPLES):
+            self.datasets[split].extend(data.dataset(COPY_EXAMPLES, shuffle=True))
+
+    def resume(self, trainer: Any, load: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:
+        """Every training starts here. One that began without copy examples goes on without."""
+        is_wanted = str(self.cfg.copy_examples) == "on" and not self.cfg.copy_source
+        self._uses_copy_examples = is_wanted and any(own.has(COPY_EXAMPLES) for own in self.shards)
+
+        def load_same_data() -> tuple[Any, Any]:
+            state, batches = load()
+            began_without = trainer.get_num_updates() and not state.get(COPY_EXAMPLES)
+            if not (self._uses_copy_examples and began_without):
+                return state, batches
+            logger.info("this training began without copy examples, and goes on without them")
+            self._uses_copy_examples = False
+            return load()  # fairseq shows a checkpoint's state only after it has made the batches.
+
+        return super().resume(trainer, load_same_data)
+
+    def get_checkpoint_dict(self) -> dict[str, Any]:
+        return super().get_checkpoint_dict() | {COPY_EXAMPLES: self._uses_copy_examples}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> BaseFairseqModel:
         model = super().build_model(cfg, from_checkpoint)

@@ -62,8 +62,10 @@ prepare() {
 }
 
 # train NAME NUMBER PREPARED FLAG...: models of different numbers have different seeds.
+# The published systems learnt from their corpora alone, whichever architecture stands for them.
 train() {
-    gpu_job "$1" morphmt train "$3" --out @out --seed "$((seed * 100 + $2))" %gpus "${@:4}"
+    gpu_job "$1" morphmt train "$3" --out @out --seed "$((seed * 100 + $2))" %gpus \
+        --copy-examples off "${@:4}"
 }
 
 # fine_tune NAME NUMBER CHECKPOINT PREPARED FLAG...
@@ -94,11 +96,11 @@ phrase_based() {
     define "$1.system" "@$1.model" --weights "@$1.weights"
 }
 
-# translate NAME MODEL... [FLAG...]
+# translate NAME MODEL... [FLAG...]: each line goes to the models as it is, as in the papers.
 translate() {
     local set
     for set in "${sets[@]}"; do
-        decoding "$2" "$1.$set" "stdin=${sources[$set]}" morphmt translate "${@:2}"
+        decoding "$2" "$1.$set" "stdin=${sources[$set]}" morphmt translate "${@:2}" --raw
     done
 }
 
@@ -107,7 +109,7 @@ rescore() {
     local set
     for set in "${sets[@]}"; do
         gpu_job "$1.$set" "stdin=@$2.$set" morphmt rescore "${@:4}" --name "$3" \
-            --source "${sources[$set]}" %devices
+            --source "${sources[$set]}" --raw %devices
     done
 }
 
@@ -115,7 +117,7 @@ rescore() {
 rescore_by_lm() {
     local set
     for set in "${sets[@]}"; do
-        gpu_job "$1.$set" "stdin=@$2.$set" morphmt rescore "@$3" --name "$3"
+        gpu_job "$1.$set" "stdin=@$2.$set" morphmt rescore "@$3" --name "$3" --raw
     done
 }
 

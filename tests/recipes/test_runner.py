@@ -15,6 +15,7 @@ import torch
 from runner.job import Job
 from runner.launchers import Machine
 from runner.plan import Stage
+from runner.store import Store
 
 LIBRARY = Path(__file__).resolve().parents[2] / "recipes" / "lib"
 
@@ -244,3 +245,11 @@ def test_neural_stages_get_gpus_of_their_own(monkeypatch):
     assert machine.groups == ["1,2", "4,6"]
     assert machine.has_room(neural, [neural, plain]) and machine.has_room(plain, [neural, neural])
     assert not machine.has_room(neural, [neural, neural]) and not machine.has_room(plain, [plain])
+
+
+def test_turning_copy_examples_off_keeps_a_training_from_before_they_existed(tmp_path):
+    def folder(*flags):
+        command = ["morphmt", "train", "bin", *flags, "--arch", "cgru_small"]
+        return Store(tmp_path).folder(Stage("model", "gpu_job", {}, command), {})
+
+    assert folder() == folder("--copy-examples", "off") != folder("--copy-examples", "on")

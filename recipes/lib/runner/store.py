@@ -11,6 +11,8 @@ from runner.plan import OUT, Stage
 
 RECORD = "done.json"
 VERSION = 1
+# It asks for what `train` did before it had the option, so stages that finished then still count.
+_OLD_DEFAULT = ["--copy-examples", "off"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Store:
         """Names and places do not count, so the same work is done once for all who ask."""
         digests = {reference: self.digest(path) for reference, path in paths.items()}
         links = {name: digests.get(reference, reference) for name, reference in stage.links.items()}
-        command = [digests.get(word, word) for word in stage.command]
+        command = [digests.get(word, word) for word in _without_old_default(stage.command)]
         return self.root / hash_data([VERSION, links, command])
 
     def record(self, folder: Path) -> dict[str, Any] | None:
@@ -49,3 +51,10 @@ class Store:
     def finish(self, folder: Path, **facts: Any) -> None:
         record = {"version": VERSION, **facts, "result": self.digest(folder / OUT)}
         write_lines(folder / RECORD, [json.dumps(record, indent=2)])
+
+
+def _without_old_default(command: list[str]) -> list[str]:
+    for start in range(len(command)):
+        if command[start : start + 2] == _OLD_DEFAULT:
+            return command[:start] + command[start + 2 :]
+    return command
