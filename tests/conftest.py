@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from readable_ids import pytest_generate_tests, pytest_make_parametrize_id  # noqa: F401
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SLOWEST = ("tests/recipes/", "tests/test_quickstart", "tests/models/test_learning.py")
 
