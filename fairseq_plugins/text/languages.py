@@ -1,4 +1,4 @@
-"""What the tokeniser knows about each language."""
+"""What we know about each language."""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +21,25 @@ class Conventions:
     closing_quotes: str = ""
     space_before_percent: bool = False
 
+    # The tokeniser does not read the rest, so they may change without harm to stored models.
+    # Abbreviations that never end a sentence, and those that end none before a number.
+    titles: str = "dr prof"
+    before_numbers: str = ""
+    ordinals_have_stops: bool = False
+    # Words that start many sentences and few names.
+    sentence_openers: str = ""
+    # Articles, prepositions and conjunctions, which Title Case may leave in lower case.
+    function_words: str = ""
+    auxiliaries: str = ""
+    determiners: str = ""
+    plural: str = "(?!)"  # a pattern for the words that may be a plural noun
+    name_endings: str = ""  # the cases of a foreign man's name
+    # Patterns for the start of the words for 0, 1, 2 and so on, and of the words for signs.
+    number_words: str = ""
+    sign_names: str = ""
+    # A pattern for the end of a verb's base form.
+    infinitive: str = "(?!)"
+
 
 _CONVENTIONS = {
     "en": Conventions(
@@ -31,6 +50,20 @@ _CONVENTIONS = {
         reporting_verbs="said says say saying added adding wrote writes asked replied",
         opening_quotes="“‘",
         closing_quotes="”",
+        titles="Mr Mrs Ms Messrs Dr Prof Rev Hon Mt Gen Col Lt Sgt Capt Maj Gov Sen Rep Pres Fr "
+        "Cpl Pvt Adm Cmdr Supt approx incl vs cf e.g i.e",
+        before_numbers="no nos fig figs vol ch sec art p pp ca est ext tel op mar jun jul sep",
+        sentence_openers="a an the this that these those there here he she it we they you i his "
+        "her its our their my your but however then when what why how who if after some many "
+        "several two three four five people for in on at as so and not no now please",
+        function_words="a an the and or but nor as at by for from in into of off on onto over per "
+        "than to up upon via vs with about without under between after before",
+        auxiliaries="is are was were has have had will would can could does did",
+        determiners="a an the his her their its my your our",
+        plural=r"\w+[^isu']s|people|men|women|children|feet|new|more|other",
+        number_words=r"zero one\b|first two|second|both three|third four five|fifth six seven "
+        "eight nin(e|th) ten eleven twel",
+        sign_names="$=dollar €=euro £=pound %=per.?cent °=degree",
     ),
     "cs": Conventions(
         abbreviations="aj apod atd atp č čl doc dr hod ing kpt mil mj mjr mld např odst plk popř "
@@ -38,16 +71,42 @@ _CONVENTIONS = {
         "RNDr CSc Inc Jr",
         closing_quotes="“",
         space_before_percent=True,
+        titles="doc dr ing kpt mj mjr např plk popř prof resp sv tj tzn tzv ul vč Bc Mgr JUDr MUDr "
+        "PhDr RNDr",
+        before_numbers="č čl odst str tel r s max min cca obr tab",
+        ordinals_have_stops=True,
+        number_words=r"nul jed(en|n(a|o|é|u|ou|oho|om|omu|ím))\b|prvn dv(a|ě|ou|ěma)\b|dvoj|druh "
+        r"tř(i|í|ech|em|emi)\b|troj|třet čt(yř(?!ic)|veř|vrt) pět|pát šest(?!n) sedm(?!n|d) "
+        r"osm(?!n|d) dev(ět|ít|át) des(et|ít|át) jedenáct dvanáct",
+        sign_names="$=dolar €=eur £=lib(er|r) %=procent °=stup",
+        name_endings="a ovi em e",
+        infinitive="[aáeěiíuyýsc]t",
     ),
     "lv": Conventions(
         abbreviations="apm dr gs lpp milj mljrd nov nr pag piem plkst prof sk tālr tūkst utt utml",
         opening_quotes="“",
         closing_quotes="”",
+        titles="apm dr piem plkst prof sk",
+        before_numbers="lpp nr tālr",
+        ordinals_have_stops=True,
+        number_words=r"null vien(s|a|u|am|ai|as|ā)\b|pirm div(?!p|d)|otr tr(īs(?!p|d)|ij|im|eš) "
+        "četr(?!p|d)|ceturt piec(?!p|d)|piekt seš(?!p|d)|sest septi(?!ņp|ņd) asto(?!ņp|ņd) "
+        "devi(?!ņp|ņd)|devīt desmit vienpadsmit divpadsmit",
+        sign_names="$=dolār €=eiro £=mārciņ %=procent °=grād",
+        name_endings="s a am u",
+        infinitive="t|ties",
     ),
     "fi": Conventions(
         abbreviations="ao eKr em esim huom jKr jne ko ks ml mm milj mrd nk ns prof puh ts vrt "
         "ym yms",
         space_before_percent=True,
+        titles="esim ks ml mm nk ns prof ts vrt",
+        before_numbers="n s puh",
+        ordinals_have_stops=True,
+        number_words="noll yksi|yh(den|tä|del|des|teen)|ensimmäi kaksi|kah(de(?!ks)|ta|te) kolm "
+        "nelj vii[sdt] kuu(si|de|tt|te) seitsem kahdeks yhdeks kymmen",
+        sign_names="$=dollar €=euro £=pun[tn] %=prosent °=aste",
+        name_endings="in ia iin issa ista illa ilta ille",
     ),
 }
 

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from functools import partial
 from itertools import count, repeat, zip_longest
 from pathlib import Path
+from unicodedata import normalize
 
 from fairseq_plugins.text.errors import InputError
 
@@ -36,6 +37,26 @@ def read_lines(path: str | Path = STDIN) -> Iterator[str]:
             yield from map(decode_line, raw_lines, repeat(name), count(1))
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{name}: damaged gzip file ({error})") from None
+
+
+def read_cells(path: str | Path) -> Iterator[tuple[int, list[str]]]:
+    """The rows of a table between tabs that are not blank, each after its line's number.
+
+    A spreadsheet's quotes, and empty cells at a row's end, are dropped.
+    """
+    for number, line in enumerate(read_lines(path), 1):
+        cells = (cell.strip() for cell in normalize("NFC", line).rstrip().split("\t"))
+        row = [" ".join(unquoted(cell).split()) for cell in cells]
+        while row and not row[-1]:
+            row.pop()
+        if row:
+            yield number, row
+
+
+def unquoted(cell: str) -> str:
+    """A quotation mark by itself is text, as it is in a dictionary of tokens."""
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
 def decode_line(raw: bytes, name: str, number: int) -> str:

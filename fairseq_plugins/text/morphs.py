@@ -69,6 +69,9 @@ class MorphSegmenter(Segmenter):
     def as_piece(self, token: str) -> str:
         return _ESCAPER.escape(token)
 
+    def continues_token(self, piece: str) -> bool:
+        return piece.startswith("←")
+
     def to_state(self) -> dict[str, Any]:
         return {
             "cutter": [self._cutter.kind, self._cutter.to_state()],

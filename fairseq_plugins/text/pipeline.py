@@ -2,9 +2,9 @@
 
 import random
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +98,11 @@ class Pipeline:
         """Lets data loaders copy a pipeline to their worker processes."""
         return type(self).from_state, (self.to_state(),)
 
+    @property
+    def takes_prepared_text(self) -> bool:
+        """Whether users tokenise and segment their text themselves."""
+        return self.style == "none" and self.segmenter.kind == Segmenter.kind
+
     def tokenize(self, line: str) -> list[str]:
         """Tokens in their written case. Differences that no reader sees do not reach a model."""
         if self.style == "qt21" and not line.isprintable():
@@ -122,6 +127,24 @@ class Pipeline:
         if "<" in "".join(pieces):
             pieces = [p.removeprefix("\\") if SYMBOL_LIKE.fullmatch(p) else p for p in pieces]
         return self.segmenter.join(pieces)
+
+    def continues_token(self, piece: str) -> bool:
+        """Whether the piece belongs to the token before it."""
+        return self.segmenter.continues_token(piece)
+
+    def token_numbers(self, pieces: Sequence[str]) -> list[int]:
+        """For each piece, the index of its token in `tokens_of(pieces)`."""
+        is_open, continues = self.segmenter.leaves_token_open, self.continues_token
+        starts = (not (is_open(before) or continues(own)) for before, own in pairwise(pieces))
+        return list(accumulate(starts, initial=0))[: len(pieces)]
+
+    def known_words(self, vocabulary: Iterable[str]) -> Set[str]:
+        """Those of the training text, as far as the truecaser or else the vocabulary has them."""
+        whole = (piece for piece in vocabulary if not self.continues_token(piece))
+        is_open = self.segmenter.leaves_token_open
+        return self.truecaser.lower_case_words or {
+            word for piece in whole if not is_open(piece) for word in self.segmenter.join([piece])
+        }
 
     def decode(self, pieces: Sequence[str], source: str | None = None) -> str:
         """Raw text, which starts with a capital unless the raw `source` line does not."""

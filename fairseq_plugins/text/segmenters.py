@@ -64,6 +64,14 @@ class Segmenter:
         """One piece, whether in the vocabulary or not, that `join` turns into the token."""
         return token
 
+    def continues_token(self, piece: str) -> bool:
+        """Whether `join` adds the piece to the token before it."""
+        return False
+
+    def leaves_token_open(self, piece: str) -> bool:
+        """Whether `join` adds the next piece to this one, whatever it is."""
+        return False
+
     def to_state(self) -> dict[str, Any]:
         return {}
 
@@ -119,6 +127,12 @@ class SentencePieceSegmenter(Segmenter):
 
     def as_piece(self, token: str) -> str:
         return _WORD_START + _ESCAPER.escape(token)
+
+    def continues_token(self, piece: str) -> bool:
+        return not piece.startswith(_WORD_START)
+
+    def leaves_token_open(self, piece: str) -> bool:
+        return piece == _WORD_START
 
     def to_state(self) -> dict[str, Any]:
         return {"model": self._model}

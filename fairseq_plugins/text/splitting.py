@@ -1,7 +1,6 @@
 """Cutting an over-long line into parts that a model can translate."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import regex
 
@@ -18,12 +17,6 @@ _BOUNDARIES = [
     )
 ]
 _MAX_CHARACTERS_PER_PIECE = 12
-
-
-def split_sentences(line: str) -> list[str]:
-    ends = sorted(match.end() for match in _BOUNDARIES[0].finditer(line))
-    sentences = (line[start:end].strip() for start, end in pairwise([0, *ends, len(line)]))
-    return [sentence for sentence in sentences if sentence]
 
 
 def split_line(line: str, max_pieces: int, count_pieces: Callable[[str], int]) -> list[str]:

@@ -58,6 +58,9 @@ class SubwordNmtSegmenter(Segmenter):
         # With a space, since a final `@@` in the text has to be cut in two.
         return f"{token[:-1]}{_CONTINUED} {token[-1]}" if token.endswith(_CONTINUED) else token
 
+    def leaves_token_open(self, piece: str) -> bool:
+        return piece.endswith(_CONTINUED)
+
     def to_state(self) -> dict[str, Any]:
         return {
             "merges": self._merges,

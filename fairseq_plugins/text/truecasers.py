@@ -1,7 +1,8 @@
 """Undoing the capital letter that a word owes to starting a sentence, and restoring it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,11 @@ class Truecaser:
 
     def recase(self, tokens: Tokens, capitalize_first: bool = True) -> list[str]:
         return list(tokens)
+
+    @property
+    def lower_case_words(self) -> Set[str]:
+        """The words of the training text that mostly have no capital; empty if that is unknown."""
+        return frozenset()
 
     def to_state(self) -> dict[str, Any]:
         """The arguments of the constructor."""
@@ -75,6 +81,10 @@ class FirstWordTruecaser(Truecaser):
             for index in _first_word(tokens):
                 tokens[index] = _capitalize(tokens[index])
         return tokens
+
+    @property
+    def lower_case_words(self) -> Set[str]:
+        return self._lower_case_words
 
     def to_state(self) -> dict[str, Any]:
         return {"lower_case_words": sorted(self._lower_case_words)}
@@ -127,6 +137,10 @@ class LexiconTruecaser(Truecaser):
             cased.append(_capitalize(token) if starts and capitalize and before != ":" else token)
             before, capitalize = token, capitalize or not starts
         return cased
+
+    @cached_property
+    def lower_case_words(self) -> Set[str]:
+        return {word for word, best in self._best.items() if word == best}
 
     def to_state(self) -> dict[str, Any]:
         return {"spellings": list(self._spellings)}

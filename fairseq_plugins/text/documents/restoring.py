@@ -1,0 +1,227 @@
+"""Giving a sentence's translation back what the model did not read, or did not keep."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from fairseq_plugins.text.documents.loops import GONE, without_loops
+from fairseq_plugins.text.documents.numbers import (
+    NUMBER,
+    has_digits_of,
+    has_signs_of,
+    is_written_otherwise,
+)
+from fairseq_plugins.text.documents.placing import LEAST_SHARE, place_marks, projection
+from fairseq_plugins.text.documents.punctuation import with_ending, without_strays
+from fairseq_plugins.text.documents.segments import WORD, Copy, Mark, Segment, forms_of_stand_in
+from fairseq_plugins.text.languages import Conventions
+
+_PUNCTUATION = regex.compile(r"[.!?…,;:]*+")
+_LETTER = regex.compile(r"\p{L}")
+_DETERMINER_WEIGHT = 0.15
+_LEAST_NUMBER_SHARE = 0.2  # for a wrong number to be taken for the source's
+
+
+class Restored(NamedTuple):
+    text: str
+    lost_numbers: bool = (
+        False  # Then they have been put back, but the words around them may be off.
+    )
+
+
+def restore(
+    segment: Segment, translation: str, alignment: np.ndarray | None, target: Conventions
+) -> Restored:
+    """`alignment` has a weight for each word of the translation and each word of the segment."""
+    if segment.is_raw or not segment.text:
+        return Restored(translation)
+    if not (_LETTER.search(translation) or NUMBER.search(translation)):
+        translation, alignment = segment.text, None  # Untranslated is better than lost.
+    cut = without_strays(without_loops(translation, segment.text), segment.text)
+    cut = with_ending(cut, segment.text)
+    if not segment.needs_alignment:
+        text = cut.replace(GONE, "").lstrip()
+        return Restored(text.upper() if segment.in_capitals else text)
+    draft = _Draft(segment, translation, cut, alignment)
+    draft.capitalise()
+    missing = draft.replace_stand_ins(target)
+    lost = draft.lost_numbers(target)
+    missing += draft.replace_wrong_numbers(lost)
+    inserts = [Mark(copy.words, copy.text, before=" ", after=" ", is_word=True) for copy in missing]
+    marks = sorted([*segment.marks, *inserts], key=lambda mark: mark.words.start)
+    draft.insert(marks)
+    return Restored(draft.written(), bool(lost))
+
+
+class _Draft:
+    """A translation under repair. Each of its characters keeps its position until the end."""
+
+    def __init__(
+        self, segment: Segment, translation: str, cut: str, alignment: np.ndarray | None
+    ) -> None:
+        """`cut` is the translation with its loops blanked out, and its ending put right."""
+        self.segment, self.text, self.characters = segment, cut, list(cut)
+        words = [match.span() for match in WORD.finditer(translation)]
+        weights = _diagonal(len(words), len(WORD.findall(segment.text))) * 1e-3
+        if alignment is not None:
+            weights += alignment
+        # A language without articles writes the next word while it attends to one.
+        weights[:, list(segment.determiners)] *= _DETERMINER_WEIGHT
+        kept = [cut[start : start + 1].isalnum() for start, _ in words]
+        self.words = [
+            (a, min(b, len(cut))) for (a, b), is_kept in zip(words, kept, strict=True) if is_kept
+        ]
+        self.shares = (weights / weights.sum(1, keepdims=True))[kept]
+        self._spare_numbers: dict[tuple[int, int], str] = {}  # which match none of the source
+        self.inserted: dict[int, str] = {}  # before each position
+
+    def written(self) -> str:
+        pairs = enumerate([*self.characters, ""])
+        text = "".join(self.inserted.get(position, "") + own for position, own in pairs)
+        return text.replace(GONE, "").strip(" ")
+
+    def capitalise(self) -> None:
+        stretches = [(0, len(self.text))] if self.segment.in_capitals else []
+        for words in self.segment.capitals:
+            if found := projection(words, self.shares, np.ones(len(self.words), bool)):
+                stretches.append((self.words[found.start][0], self.words[found.stop - 1][1]))
+        for start, end in stretches:
+            self.characters[start:end] = map(str.upper, self.characters[start:end])
+
+    def replace_stand_ins(self, target: Conventions) -> list[Copy]:
+        """Returns the copies whose stand-in the translation lacks."""
+        places: dict[Copy, tuple[int, int]] = {}
+        for copy in self.segment.copies:
+            forms = forms_of_stand_in(copy.stand_in, target)
+            ending = r"\p{Ll}*+" if copy.stand_in.isalpha() else r"(?![.,]?\d)"
+            pattern = rf"(?<![\p{{L}}\p{{N}}]|\d[.,]){copy.stand_in}{ending}"
+            # `Tomorrow` is no form of `Tom`, but a model may make one up.
+            found = [
+                (match[0] in forms, share, match.span())
+                for match in regex.finditer(pattern, self.text)
+                for share in [self._share(match.span(), copy.words)]
+                if match[0] in forms or share >= LEAST_SHARE
+            ]
+            for *_, place in sorted(found, reverse=True):
+                if places.setdefault(copy, place) != place:
+                    self._delete(*place)
+        ordered = [copy for copy in places if copy.keeps_order]
+        places.update(zip(ordered, sorted(places[copy] for copy in ordered), strict=True))
+        for copy, place in places.items():
+            self._replace(*place, copy.text)
+        return [copy for copy in self.segment.copies if copy not in places]
+
+    def lost_numbers(self, target: Conventions) -> list[Copy]:
+        """A number that has only lost its sign gets that back."""
+        if not self.segment.numbers:
+            return []
+        source = self.segment.text
+        spare = self._spare_numbers = {m.span(): m[0] for m in NUMBER.finditer(self.text)}
+        starts = [match.start() for match in WORD.finditer(source)]
+        unmatched = []
+        for number in self.segment.numbers:
+            after = source[starts[number.words.start] :].lstrip("0123456789:.")
+            same = [at for at, text in spare.items() if has_digits_of(text, number.text, after)]
+            if not same:
+                unmatched.append(number)
+                continue
+            place = max(same, key=lambda place: self._share(place, number.words))
+            written = spare.pop(place)
+            is_whole = has_signs_of(written, number.text, self.text, target)
+            self._replace(*place, written if is_whole else number.text)
+        lost = []
+        for number in unmatched:
+            if is_written_otherwise(number.text, self._aligned(number), target):
+                for place in self._numbers_for(number):
+                    del spare[place]
+            else:
+                lost.append(number)
+        return lost
+
+    def _numbers_for(self, number: Copy) -> list[tuple[int, int]]:
+        """The spare ones that are aligned to it, the best first."""
+        shares = {place: self._share(place, number.words) for place in self._spare_numbers}
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        return [place for place in ranked if shares[place] >= _LEAST_NUMBER_SHARE]
+
+    def _aligned(self, number: Copy) -> str:
+        near = self.shares[:, number.words.start : number.words.stop].sum(1) >= _LEAST_NUMBER_SHARE
+        return " ; ".join(
+            self.text[a:b] for (a, b), own in zip(self.words, near, strict=True) if own
+        )
+
+    def replace_wrong_numbers(self, numbers: Iterable[Copy]) -> list[Copy]:
+        """Returns those for which the translation has no wrong number either."""
+        missing = []
+        for number in numbers:
+            wrong = self._numbers_for(number)
+            for place in wrong:
+                del self._spare_numbers[place]
+            for place in wrong[1:]:
+                self._delete(*place)
+            if wrong:
+                self._replace(*wrong[0], number.text)
+            else:
+                missing.append(number)
+        return missing
+
+    def insert(self, marks: Sequence[Mark]) -> None:
+        earliest, last_gap = 0, 0
+        for gap, mark, is_closing, is_opening in place_marks(
+            marks, self.shares, range(len(self.words))
+        ):
+            # The gap's text, which a repaired number's sign may have narrowed.
+            start = self._past_replaced(self.words[gap - 1][1] if gap else 0, 1)
+            end = self._past_replaced(self.words[gap][0], -1) if self.words[gap:] else start
+            is_first = not gap or (gap == last_gap and earliest >= end > start)
+            clings_right = not mark.is_word and mark.after.isalnum() and mark.before in ("", " ")
+            if is_closing or not (self.words[gap:] and (is_opening or clings_right or is_first)):
+                position = (
+                    _PUNCTUATION.match(self.text, start).end()
+                    if mark.follows_punctuation
+                    else start
+                )
+                text = (
+                    mark.closing
+                    if is_closing
+                    else " " * (mark.before == " " or mark.is_word) + mark.opening
+                )
+                is_glue = (
+                    not (is_closing or is_opening or mark.is_word)
+                    and mark.before != " "
+                    and mark.after.isalnum()
+                )
+                if is_glue and self.text[position:end] == " ":
+                    self.characters[position] = GONE  # As `<br>`, or a dash without spaces.
+            else:
+                position = end
+                text = mark.opening + " " * (not is_opening and (mark.after == " " or mark.is_word))
+            earliest, last_gap = max(position, earliest), gap
+            self.inserted[earliest] = self.inserted.get(earliest, "") + (text or "")
+
+    def _past_replaced(self, position: int, step: int) -> int:
+        while 0 < position < len(self.characters) and self.characters[position] == "":
+            position += step
+        return position
+
+    def _share(self, place: tuple[int, int], source: range) -> float:
+        word = bisect_right(self.words, (place[1] - 1, len(self.text))) - 1
+        return float(self.shares[max(word, 0), source.start : source.stop].sum())
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self.characters[start:end] = [text, *[""] * (end - start - 1)]
+        self.text = self.text[:start] + GONE * (end - start) + self.text[end:]
+
+    def _delete(self, start: int, end: int) -> None:
+        if self.text[start - 1 : start] == " ":
+            start -= 1
+        self._replace(start, end, "")
+        self.characters[start:end] = GONE * (end - start)
+
+
+def _diagonal(rows: int, columns: int) -> np.ndarray:
+    distances = (np.arange(rows)[:, None] + 0.5) / rows - (np.arange(columns) + 0.5) / columns
+    return np.exp(-columns * abs(distances))
