@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from pathlib import Path
-from unicodedata import normalize
 
-from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.lines import display_name, read_lines
+from fairseq_plugins.text.errors import InputError, blaming
+from fairseq_plugins.text.lines import display_name, read_cells, unquoted
 
 _FAST_ALIGN_NULL = "<eps>"
+_FEW_ENTRIES = 20  # So few may all be words that the model has never seen.
 
 
 def best_translations(
@@ -42,10 +42,9 @@ def read_dictionary(path: str | Path) -> dict[str, str]:
     Of a word's entries the one with the highest score counts, and of equal ones the first.
     """
     best: dict[str, tuple[float, str]] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        fields = normalize("NFC", line).split()
-        if not fields:
-            continue
+    for number, cells in read_cells(path):
+        line = " ".join(cells)
+        fields = line.split() if cells[1:] else list(map(unquoted, line.split()))
         score = _score(fields)
         if math.isnan(score):
             raise InputError(
@@ -57,6 +56,36 @@ def read_dictionary(path: str | Path) -> dict[str, str]:
         if fields[0] not in best or score > best[fields[0]][0]:
             best[fields[0]] = score, fields[1]
     return {word: translation for word, (_, translation) in best.items()}
+
+
+def check_columns(
+    pairs: Collection[Sequence[str]], source_words: Container[str], target_words: Container[str]
+) -> int:
+    """Refuse pairs whose sides are swapped. Returns how many start with a known source word."""
+
+    def known(column: int, words: Container[str]) -> int:
+        different = (pair[column] for pair in pairs if pair[0] != pair[1])
+        return sum(all(word in words for word in own.lower().split()) for own in different)
+
+    straight, swapped = known(0, source_words), known(1, source_words) + known(0, target_words)
+    if swapped > 2 * (straight + known(1, target_words)):
+        raise InputError(
+            "its columns seem to be swapped: the source language comes first, then the target"
+        )
+    return straight
+
+
+def check_dictionary(
+    dictionary: Mapping[str, str], source_words: Container[str], target_words: Container[str]
+) -> None:
+    """Refuse a dictionary for unknown words that would be of no use to a model."""
+    with blaming("the dictionary of unknown words"):
+        check_columns(dictionary.items(), source_words, target_words)
+        if len(dictionary) >= _FEW_ENTRIES and not any(w in source_words for w in dictionary):
+            raise InputError(
+                "none of its words is one that the model reads; it may be for another language "
+                "or hold pieces, so make it with `morphmt align --like MODEL --dictionary`"
+            )
 
 
 def _score(fields: Sequence[str]) -> float:

@@ -1,5 +1,6 @@
 """Raw lines that bring their analysis along, from CoNLL-U, a factor file or a tagger."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -8,13 +9,23 @@ from unicodedata import normalize
 
 from tqdm import tqdm
 
-from fairseq_plugins.morphology.conllu import EMPTY, Sentence, Word, project, with_analyses
+from fairseq_plugins.morphology.conllu import (
+    EMPTY,
+    Sentence,
+    Word,
+    project,
+    unescaped,
+    with_analyses,
+)
 from fairseq_plugins.morphology.tagger import Tagger, tag_lines
+from fairseq_plugins.text.documents.segments import Segment
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.files import write_lines
 from fairseq_plugins.text.lines import read_lines
+from fairseq_plugins.text.pipeline import Pipeline
 
 CONLLU_SUFFIX, FACTOR_SUFFIX = ".conllu", ".factors"
+_FURTHEST_TOKEN = 40  # characters from the one before it
 
 
 class AnalysedLine(str):
@@ -24,6 +35,47 @@ class AnalysedLine(str):
 
     def words_of(self, tokens: Sequence[str]) -> list[Word]:
         return project(self.analysis, tokens) if tokens else []
+
+
+def text_of(line: str, segment: Segment, pipeline: Pipeline) -> str:
+    """What a model reads of a line's segment, with its share of the line's analysis, if any.
+
+    A word whose head lies outside the segment, or is not read by the model, becomes a root.
+    """
+    if not isinstance(line, AnalysedLine) or not segment.text:
+        return segment.text
+    if segment.text == line:
+        return line
+    if segment.is_raw:
+        raise InputError(
+            f"{line[:40]!r}... is too long, and with --raw its analysis cannot be cut; "
+            "put one sentence on each line, or raise --max-source-length"
+        )
+    whole = pipeline.tokenize(line)
+    words, starts = line.words_of(whole), _starts(whole, normalize("NFC", line))
+    tokens = pipeline.tokenize(segment.text)
+    origins = (segment.origin(at) for at in _starts(tokens, segment.text))
+    owners = [max(bisect_right(starts, origin) - 1, 0) for origin in origins]
+    numbers = {owner + 1: number for number, owner in reversed(list(enumerate(owners, 1)))}
+    analysed = AnalysedLine(segment.text)
+    analysed.analysis = Sentence.of(
+        [
+            words[owner]._replace(form=token, head=numbers.get(words[owner].head, 0))
+            for token, owner in zip(tokens, owners, strict=True)
+        ],
+        line.analysis.origin,
+    )
+    return analysed
+
+
+def _starts(tokens: Sequence[str], text: str) -> list[int]:
+    """Where each token starts; one that the tokeniser has rewritten, after the one before it."""
+    starts, position = [], 0
+    for token in map(unescaped, tokens):
+        found = text.find(token, position, position + len(token) + _FURTHEST_TOKEN) if token else -1
+        starts.append(min(max(found, position), len(text) - 1))
+        position = position if found < 0 else found + len(token)
+    return starts
 
 
 def analysed_lines(lines: Iterable[str], path: str | Path) -> Iterator[AnalysedLine]:

@@ -128,6 +128,9 @@ class FactoredPipeline(Pipeline):
                 start = index + 1
         return words + [Analysis(lemma, NULL_TAG) for lemma in super().tokens_of(symbols[start:])]
 
+    def continues_token(self, piece: str) -> bool:
+        return piece in self._tag_of_symbol or super().continues_token(piece)
+
     def tokens_of(self, pieces: Sequence[str]) -> list[str]:
         """The best forms, not yet recased."""
         words = self.words_of(pieces)

@@ -2,11 +2,15 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
+Option = TypeVar("Option")
 Options = Sequence[tuple[str, float]]  # Best first.
 
 
-def k_best(positions: Sequence[Options], k: int) -> Iterator[tuple[list[str], float]]:
+def k_best(
+    positions: Sequence[Sequence[tuple[Option, float]]], k: int
+) -> Iterator[tuple[list[Option], float]]:
     """Exact, best first, in O(n log n + k² log k) beside copying the results."""
     best = [options[0][0] for options in positions]
     best_score = sum(options[0][1] for options in positions)
