@@ -12,7 +12,10 @@ from fairseq_plugins.generators.back_translation import (
 from fairseq_plugins.smt.system import is_phrase_based
 from fairseq_plugins.text.model_files import find_checkpoint
 
-_FILE_OPTIONS = ("models", "rescorer", "unk_dictionary", "weights", "forms", "chooser", "shortlist")
+_FILE_OPTIONS = (
+    *("models", "rescorer", "unk_dictionary", "weights"),
+    *("forms", "chooser", "shortlist", "glossary"),
+)
 # Every other option counts as a setting, so that a new one cannot be overlooked.
 _WITHOUT_EFFECT = (
     *("run", "text", "out", "shard", "shard_size"),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MODEL_OPTIONS = ("batch_size", "precision", "device", "ensemble_mean")
 FORMS_HELP = "more inflected forms: CoNLL-U, a UniMorph table or a MorphoDiTa dictionary"
+_DOCUMENT_OPTIONS = ("raw", "glossary", "forms", "max_source_length")
 _SHORTLIST_OPTIONS = ("shortlist_frequent", "shortlist_best")
 _UNK_OPTIONS = ("unk_method", "unk_dictionary")
 _PHRASE_BASED_OPTIONS = ("pop_limit", "distortion_limit", "table_limit", "threads", "weights")
@@ -21,14 +22,15 @@ _NEURAL_OPTIONS = (
     *_UNK_OPTIONS,
     *("cuda_graphs", "shortlist", *_SHORTLIST_OPTIONS),
     *("attention", "analyses", "length_penalty", "min_length", "max_length_ratio"),
-    *("rescorer", "rescorer_weight", "inflections", "forms", "chooser"),
+    *("rescorer", "rescorer_weight", "inflections", "chooser"),
 )
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("models", nargs="+", metavar="MODEL", help="checkpoint or its folder; several: an ensemble")
-    add("--batch-size", type=int, metavar="N", help="most sentences in a batch (64)")
+    add("--batch-size", type=int, metavar="N", help="sentences in a batch (to suit the device)")
+    add("--raw", action="store_true", default=None, help="give the model each line as it is")
     add("--precision", choices=("fp32", "bf16", "int8"), help="of the decoder's matrices (fp32)")
     add("--device", help="cpu, cuda, several as in cuda:0,cuda:1, or all (a GPU if there is one)")
     add(
@@ -42,11 +44,16 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     from fairseq_plugins.cli.smt import add_decoder_options
 
     add = parser.add_argument
+    add(
+        "--glossary",
+        metavar="FILE",
+        help="lines of a source term, a tab, and the target's base form",
+    )
     add("--beam", type=int, metavar="N", help="beam size (5; phrase-based, 100)")
     add("--length-penalty", type=float, metavar="A", help="rank by log-probability / length^A (1)")
     add("--min-length", type=int, metavar="N", help="fewest tokens for a non-empty source (1)")
     add("--max-length-ratio", type=float, metavar="R", help="at most R * source length + 10 (3)")
-    add("--max-source-length", type=int, metavar="N", help="translate longer lines in parts (200)")
+    add("--max-source-length", type=int, metavar="N", help="cut longer sentences into parts (200)")
     add = parser.add_argument_group("speed").add_argument
     add("--shortlist", metavar="FILE", help="search few tokens, by `morphmt shortlist`'s table")
     add("--shortlist-frequent", type=int, metavar="N", help="the vocabulary's first N (1000)")
@@ -97,7 +104,9 @@ def load_system(args: argparse.Namespace) -> Any:
     if len(args.models) > 1:
         raise InputError("a phrase-based model joins no ensemble; see `morphmt combine`")
     refuse_given(args, _NEURAL_OPTIONS, "is for a neural model")
-    options = given(args, ("weights", "max_source_length"))
+    if not args.glossary:
+        refuse_given(args, ["forms"], "needs --glossary with a phrase-based model")
+    options = given(args, ("weights", *_DOCUMENT_OPTIONS))
     return PhraseBasedSystem(args.models[0], search_options(args), **options)
 
 
@@ -110,7 +119,7 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     from fairseq_plugins.generators.unknown_words import UnknownWords
 
     search = given(args, (option.name for option in fields(SearchConfig)))
-    options = given(args, (*MODEL_OPTIONS, "cuda_graphs", "max_source_length", "forms", "chooser"))
+    options = given(args, (*MODEL_OPTIONS, *_DOCUMENT_OPTIONS, "cuda_graphs", "chooser"))
     if given(args, ["shortlist"]):
         sizes = given(args, _SHORTLIST_OPTIONS).items()
         named = {name.removeprefix("shortlist_"): size for name, size in sizes}

@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         if len(args.models) > 1:
             raise InputError("language models form no ensemble; rescore with one after another")
-        usable = ("device", "batch_size") if kind == "neural" else _NGRAM_OPTIONS
-        unusable = {"source", "analyses", *MODEL_OPTIONS}.difference(usable)
+        usable = ("device", "batch_size", "raw") if kind == "neural" else _NGRAM_OPTIONS
+        unusable = {"source", "analyses", "raw", *MODEL_OPTIONS}.difference(usable)
         refuse_given(args, sorted(unusable), f"does not apply to the {kind} language model {model}")
         load = rescoring.neural_scorer if kind == "neural" else rescoring.ngram_scorer
         scorer = load(model, **given(args, usable))

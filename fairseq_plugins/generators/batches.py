@@ -3,19 +3,26 @@
 Whichever way a model writes, the tokens that go in and come out here are in reading order.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 
-from fairseq_plugins.generators.beam_search import Path, SearchConfig, beam_search, turned
+from fairseq_plugins.generators.beam_search import Demands, Path, SearchConfig, beam_search, turned
 from fairseq_plugins.generators.devices import map_over
 from fairseq_plugins.generators.scorer import Tokens, score_targets
 from fairseq_plugins.generators.steppers import Ensemble, Source
 
-DEFAULT_BATCH_SIZE = 64
-MAX_ROW_POSITIONS = 16_000  # hypotheses times source length, which bounds attention's memory
+
+class BatchLimits(NamedTuple):
+    sentences: int
+    row_positions: float  # hypotheses times source length, which bounds attention's memory
+
+
+# A CPU is fastest while a step fits its caches; a GPU needs large steps to be kept busy.
+DEFAULT_LIMITS = {"cpu": BatchLimits(64, 16_000), "cuda": BatchLimits(512, 128_000)}
 MAX_TREE_TARGETS = 500  # A longer list is scored as several trees, to bound the softmax's memory.
 _LEAST_POSITIONS = 8  # For the same reason, shorter sources count as this long.
 _LEAST_SHARED_BATCH = 16  # Smaller batches would spend their time waiting for the interpreter.
@@ -25,14 +32,21 @@ Result = TypeVar("Result")
 Replicas = Ensemble | Sequence[Ensemble]  # several: the same models on several devices
 
 
+def batch_limits(device: torch.device, batch_size: int | None) -> BatchLimits:
+    """A size that the user gives holds, however long the sentences are."""
+    return DEFAULT_LIMITS[device.type] if batch_size is None else BatchLimits(batch_size, math.inf)
+
+
 def search_all(
     replicas: Replicas,
     sources: Sequence[Source],
     config: SearchConfig,
-    batch_size: int = DEFAULT_BATCH_SIZE,
+    batch_size: int | None = None,
+    demands: Demands | None = None,
 ) -> list[list[Path]]:
     def search(ensemble: Ensemble, batch: list[int]) -> list[list[Path]]:
-        return _in_reading_order(beam_search(ensemble, _take(sources, batch), config), ensemble)
+        lists = beam_search(ensemble, _take(sources, batch), config, demands and demands.of(batch))
+        return _in_reading_order(lists, ensemble)
 
     workers = _workers(replicas)
     rows = config.width
@@ -46,7 +60,7 @@ def score_all(
     sources: Sequence[Source],
     target_lists: Sequence[Sequence[Tokens]],
     attention: bool = False,
-    batch_size: int = DEFAULT_BATCH_SIZE,
+    batch_size: int | None = None,
     floors: Sequence[Sequence[float]] | None = None,
 ) -> list[list[Path]]:
     """A path for each target of each source. `floors` are those of `score_targets`."""
@@ -103,19 +117,20 @@ def _in_batches(
     workers: Sequence[Ensemble],
     work: Callable[[Ensemble, list[int]], list[Result]],
     sizes: list[int],
-    batch_size: int,
+    batch_size: int | None,
 ) -> list[Result]:
     """Apply `work` to batches of indices, and return its results in the order of `sizes`."""
     even_share = max(_LEAST_SHARED_BATCH, -(-len(sizes) // len(workers)))
-    batches = list(_batches(sizes, min(batch_size, even_share)))
+    sentences, row_positions = batch_limits(workers[0].device, batch_size)
+    batches = list(_batches(sizes, BatchLimits(min(sentences, even_share), row_positions)))
     results = dict(zip(chain(*batches), chain(*map_over(workers, work, batches)), strict=True))
     return [results[index] for index in range(len(sizes))]
 
 
-def _batches(sizes: list[int], batch_size: int) -> Iterator[list[int]]:
+def _batches(sizes: list[int], limits: BatchLimits) -> Iterator[list[int]]:
     order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
     start = 0
     while start < len(order):
-        fitting = max(1, min(batch_size, MAX_ROW_POSITIONS // sizes[order[start]]))
+        fitting = max(1, int(min(limits.sentences, limits.row_positions / sizes[order[start]])))
         yield order[start : start + fitting]
         start += fitting

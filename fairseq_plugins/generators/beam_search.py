@@ -5,25 +5,27 @@ until it is empty. Only live hypotheses are rows of the model's state.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from types import MappingProxyType
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from fairseq_plugins.generators.constrained_beam import NONE, ConstrainedBeam, rank_adjustments
+from fairseq_plugins.generators.constraints import TokenConstraint
+from fairseq_plugins.generators.extensions import Scores, choose_extensions
 from fairseq_plugins.generators.steppers import Ensemble, Source
 from fairseq_plugins.models.vocabulary import EOS, UNK
-from fairseq_plugins.text.compiling import cached_njit
 from fairseq_plugins.text.errors import InputError
 
 MAX_BEAM = 1000
 MAX_LENGTH_PENALTY, MAX_LENGTH_RATIO, MAX_MIN_LENGTH = 10, 100, 10_000
 
 Item = TypeVar("Item")
-Scores = np.ndarray | Tensor  # [rows, columns]; on a CPU NumPy is quicker to call
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,16 @@ class Path(NamedTuple):
     tokens: list[int]
     log_probs: list[float]
     attention: Tensor | None  # [tokens, source tokens]; unless asked for, only with an UNK
+    guidance: float = 0.0  # what constraints add to the log-probability when paths are ranked
+    met: int = 0  # a bit for each constraint that it meets
+    required: Mapping[int, str] = MappingProxyType({})  # by position, their unknown pieces
 
     def turned(self) -> "Path":
         order = turned(range(len(self.tokens)))
         attention = None if self.attention is None else self.attention[order]
-        return Path(turned(self.tokens), turned(self.log_probs), attention)
+        required = {order[position]: piece for position, piece in self.required.items()}
+        tokens, log_probs = turned(self.tokens), turned(self.log_probs)
+        return Path(tokens, log_probs, attention, self.guidance, self.met, required)
 
     def alignment(self) -> list[tuple[int, int]]:
         """Each target position after the source position that it attends to most.
@@ -96,22 +103,55 @@ class _Choices(NamedTuple):
     log_probs: np.ndarray
     rows: np.ndarray  # each one's row of the step's attention
     attention: Tensor | None
+    progress: np.ndarray | None  # with the constraints
+
+
+class _End(NamedTuple):
+    """A finished hypothesis."""
+
+    total: float
+    position: int
+    choice: int
+    guidance: float = 0.0
+    met: int = 0
+
+
+class Demands(NamedTuple):
+    """What is asked of each sentence's translations, beside the configuration."""
+
+    constraints: Sequence[Sequence[TokenConstraint]]
+    attention: Sequence[bool]  # whether its paths need their attention
+    bonds: np.ndarray | None  # see `Speller`; None without constraints
+
+    def of(self, sentences: Sequence[int]) -> "Demands":
+        constraints, attention = ([own[index] for index in sentences] for own in self[:2])
+        return Demands(constraints, attention, self.bonds)
 
 
 @torch.inference_mode()
 def beam_search(
-    ensemble: Ensemble, sources: Sequence[Source], config: SearchConfig
+    ensemble: Ensemble,
+    sources: Sequence[Source],
+    config: SearchConfig,
+    demands: Demands | None = None,
 ) -> list[list[Path]]:
     """The best paths of each sentence, best first, in the order in which they were written."""
+    constraints, traced, bonds = demands or ([()] * len(sources), [False] * len(sources), None)
     lengths = np.array([len(source[0].tokens) - 1 for source in sources])
     limits = (config.max_length_ratio * lengths).astype(int) + config.max_length_extra
+    limits += [sum(constraint.automaton.longest for constraint in own) for own in constraints]
     limits = np.minimum(np.maximum(limits, config.min_length), ensemble.max_target_length - 1)
     limits[lengths == 0] = 0
     first_limit, free_places = int(limits.min()), np.full(len(lengths), config.width)
-    finished: list[list[tuple[float, int, int]]] = [[] for _ in lengths]
+    finished: list[list[_End]] = [[] for _ in lengths]
     history: list[_Choices] = []
 
-    shortlists = ensemble.shortlist.of([own[0] for own in sources]) if ensemble.shortlist else None
+    shortlists = constrained = None
+    if ensemble.shortlist:
+        required = [[token for c in own for token in c.automaton.tokens] for own in constraints]
+        shortlists = ensemble.shortlist.of([own[0] for own in sources], required)
+    if bonds is not None and any(constraints):
+        constrained = ConstrainedBeam(constraints, bonds, shortlists, config.width)
     state = ensemble.start(sources, shortlists)
     sentences = live = np.arange(len(lengths))
     totals, previous = np.zeros(len(lengths)), np.full(len(lengths), EOS)
@@ -120,18 +160,23 @@ def beam_search(
             log_probs, attention, state = ensemble.step(ensemble.tensor(previous), state)
             scores = log_probs.numpy() if log_probs.is_cpu else log_probs
             _restrict(scores, config)
+            at_limit = position >= limits[sentences]
             if not config.min_length <= position < first_limit:
-                at_limit = position >= limits[sentences]
                 _restrict_length(scores, at_limit, too_short=position < config.min_length)
-            rows, tokens, token_log_probs = _choose(scores, totals, sentences, free_places)
+            beams = (totals, sentences, free_places)
+            rows, tokens, token_log_probs = (
+                constrained.choose(scores, attention, *beams, live, previous, at_limit)
+                if constrained
+                else choose_extensions(scores, *beams)
+            )
             sentences, totals = sentences[rows], totals[rows] + token_log_probs
             if shortlists is not None:
                 tokens = shortlists[sentences, tokens]
-            history.append(_Choices(live[rows], tokens, token_log_probs, rows, attention))
+            progress = constrained and constrained.progress
+            history.append(_Choices(live[rows], tokens, token_log_probs, rows, attention, progress))
 
             for choice in (tokens == EOS).nonzero()[0]:
-                score = config.normalise(totals[choice], position + 1)
-                finished[sentences[choice]].append((-score, position, choice))
+                finished[sentences[choice]].append(_End(totals[choice], position, choice))
                 free_places[sentences[choice]] -= 1
             (live,) = (tokens != EOS).nonzero()
             if not len(live):
@@ -141,13 +186,22 @@ def beam_search(
 
     if not all(finished):
         raise InputError("the model gives no finite scores; its training may have diverged")
+    pieces = constrained.pieces if constrained else []
     return [
         [
-            _trace(history[at::-1], end, length + 1, config.attention)
-            for _, at, end in sorted(ends)[: config.nbest]
+            _trace(history, end, length + 1, config.attention or wants_attention, pieces)
+            for end in _ranked(ends, history, config)[: config.nbest]
         ]
-        for ends, length in zip(finished, lengths, strict=True)
+        for ends, length, wants_attention in zip(finished, lengths, traced, strict=True)
     ]
+
+
+def _ranked(ends: list[_End], history: list[_Choices], config: SearchConfig) -> list[_End]:
+    steps = ((history[end.position].progress, end.choice) for end in ends)
+    if progress := [own[choice] for own, choice in steps if own is not None]:
+        guided = zip(ends, rank_adjustments(progress), progress, strict=True)
+        ends = [_End(*end[:3], float(guidance), int(own["met"])) for end, guidance, own in guided]
+    return sorted(ends, key=lambda e: -config.normalise(e.total + e.guidance, e.position + 1))
 
 
 def _restrict(log_probs: Scores, config: SearchConfig) -> None:
@@ -164,55 +218,22 @@ def _restrict_length(log_probs: Scores, at_limit: np.ndarray, too_short: bool) -
         log_probs[np.flatnonzero(at_limit), EOS + 1 :] = -math.inf
 
 
-def _choose(
-    log_probs: Scores, totals: np.ndarray, sentences: np.ndarray, free_places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fill each sentence's free places with its best extensions: rows, columns, log-probs."""
-    if isinstance(log_probs, np.ndarray):
-        rows, columns = best_extensions(log_probs, totals, sentences, free_places)
-        return rows, columns, log_probs[rows, columns]
-    # Only each row's best leave a GPU.
-    best = log_probs.float().topk(min(int(free_places.max()), log_probs.size(1)))
-    rows, ranks, values = _choose(best.values.cpu().numpy(), totals, sentences, free_places)
-    return rows, best.indices.cpu().numpy()[rows, ranks], values
-
-
-@cached_njit(nogil=True)
-def best_extensions(
-    log_probs: np.ndarray, totals: np.ndarray, sentences: np.ndarray, free_places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Their rows and columns, by sentence and best first. Rows must be in order of sentence."""
-    room = free_places.sum()
-    rows, columns, scores = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-    start = end = 0
-    for row in range(len(log_probs)):
-        if sentences[row] != sentences[row - 1]:
-            start = end
-        full, total = start + free_places[sentences[row]], totals[row]
-        bar = scores[end - 1] if end == full else -np.inf
-        for column in range(log_probs.shape[1]):
-            score = total + log_probs[row, column]
-            if score > bar:
-                end = min(end + 1, full)
-                place = end - 1
-                while place > start and scores[place - 1] < score:
-                    rows[place], columns[place] = rows[place - 1], columns[place - 1]
-                    scores[place], place = scores[place - 1], place - 1
-                rows[place], columns[place], scores[place] = row, column, score
-                bar = scores[end - 1] if end == full else -np.inf
-    return rows[:end], columns[:end]
-
-
-def _trace(steps_back: list[_Choices], choice: int, source_tokens: int, attention: bool) -> Path:
-    tokens, log_probs, rows = [], [], []
+def _trace(
+    history: list[_Choices], end: _End, source_tokens: int, attention: bool, pieces: list[str]
+) -> Path:
+    tokens, log_probs, rows, required = [], [], [], {}
+    steps_back, choice = history[end.position :: -1], end.choice
     for choices in steps_back:
         tokens.append(int(choices.tokens[choice]))
         log_probs.append(float(choices.log_probs[choice]))
         rows.append(choices.rows[choice])
+        edge = NONE if choices.progress is None else choices.progress[choice]["edge"]
+        if tokens[-1] == UNK and edge != NONE:
+            required[len(steps_back) - len(tokens)] = pieces[edge]
         choice = choices.parents[choice]
     weights = []
     if attention or UNK in tokens:
         steps = zip(steps_back, rows, strict=True)
         weights = [s.attention[row, :source_tokens] for s, row in steps if s.attention is not None]
     stacked = torch.stack(weights[::-1]).float().cpu() if weights else None
-    return Path(tokens[::-1], log_probs[::-1], stacked)
+    return Path(tokens[::-1], log_probs[::-1], stacked, end.guidance, end.met, required)

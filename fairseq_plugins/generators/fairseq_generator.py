@@ -66,7 +66,9 @@ class FairseqGenerator:
         args: Any,
         mean: str = MEANS[0],
         shortlist: Shortlist | None = None,
+        batch_size: int | None = None,
     ):
+        self.batch_size = batch_size
         self.ensemble = Ensemble(models, mean=mean, shortlist=shortlist)
         self.score_reference = _option(args, "score_reference")
         self.alignment = _option(args, "print_alignment")
@@ -90,11 +92,10 @@ class FairseqGenerator:
         sources = [[sentence] * members for sentence in sentences_of(sample["net_input"])]
         if self.score_reference:
             targets = [[target] for target in unpadded(sample["target"])]
-            lists = score_all(
-                self.ensemble, sources, targets, self.config.attention, _SCORED_AT_ONCE
-            )
+            size = self.batch_size or _SCORED_AT_ONCE
+            lists = score_all(self.ensemble, sources, targets, self.config.attention, size)
         else:
-            lists = search_all(self.ensemble, sources, self.config)
+            lists = search_all(self.ensemble, sources, self.config, self.batch_size)
         return [[self._hypothesis(path) for path in paths] for paths in lists]
 
     def _hypothesis(self, path: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_plugins.generators import beam_search
-from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.beam_search import Demands, SearchConfig
 from fairseq_plugins.generators.steppers import Source
 from fairseq_plugins.generators.translations import Translation
 from fairseq_plugins.generators.translator import Models, Translator
@@ -53,7 +53,7 @@ class NkBestTranslator(Translator):
         self.rescorers: dict[str, Translator] = {}
         shared = {k: v for k, v in options.items() if k in _SHARED_OPTIONS}
         for number, path in enumerate(rescorers, 1):
-            rescorer = Translator(path, replace(self.config, attention=False), **shared)
+            rescorer = Translator(path, replace(self.config, attention=False), raw=True, **shared)
             rescorer.codecs[0].check_languages(*self.languages, owner=path)
             self.rescorers[f"rescorer{number}"] = rescorer
             self.reads_analyses |= rescorer.reads_analyses
@@ -62,7 +62,8 @@ class NkBestTranslator(Translator):
         else:
             self.list_size *= self.inflections
         candidates = self.config.nbest * self.inflections
-        self.window_size = min(self.window_size, _WINDOW_CANDIDATES // candidates)
+        least = self.batch_lines if self.batch_size else 1
+        self.window_size = min(self.window_size, max(_WINDOW_CANDIDATES // candidates, least))
 
     def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
         """A rescorer that has not scored yet counts as 0, the most that it can give."""
@@ -74,8 +75,10 @@ class NkBestTranslator(Translator):
         others = sum(normalise(features[name], int(features[f"{name}_length"])) for name in scored)
         return (1 - self.weight) * own + self.weight * others / len(self.rescorers)
 
-    def search_parts(self, parts: Sequence[tuple[str, Source]]) -> Iterable[list[Translation]]:
-        lists = super().search_parts(parts)
+    def search_parts(
+        self, parts: Sequence[tuple[str, Source]], demands: Demands | None = None
+    ) -> Iterable[list[Translation]]:
+        lists = super().search_parts(parts, demands)
         return self.rescore([line for line, _ in parts], list(lists)) if self.rescorers else lists
 
     def rescore(
@@ -136,7 +139,7 @@ class NkBestTranslator(Translator):
     ) -> Translation:
         total, length = entry.log_probability, entry.length
         features = {**entry.features, **features}
-        score = self.rank(total, length, features)
+        score = self.rank(total + entry.parts[0].guidance, length, features)
         text = entry.text if text is None else text
         return Translation(text, total, length, score, entry.parts, features)
 

@@ -12,6 +12,7 @@ from fairseq_plugins.lm.words import split_words
 from fairseq_plugins.morphology.stored_pipelines import load_pipeline
 from fairseq_plugins.reranking.features import check_feature_name
 from fairseq_plugins.reranking.nbest import Hypothesis
+from fairseq_plugins.text.documents.reader import Reader
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.model_files import is_language_model
 from fairseq_plugins.text.segmentation import load_segmentation
@@ -53,11 +54,22 @@ def kind_of(model: str | Path) -> str:
     return "neural" if is_language_model(model) else "translation"
 
 
-def neural_scorer(model: str | Path, **options: Any) -> ListScorer:
+def neural_scorer(model: str | Path, raw: bool = False, **options: Any) -> ListScorer:
+    """A line's score is the sum over its sentences, unless `raw`."""
     # Imported late, so that an n-gram model need not wait for fairseq.
     from fairseq_plugins.generators.language_scorer import LanguageScorer
 
-    return _of_sentences(LanguageScorer(model, **options).scores)
+    scorer = LanguageScorer(model, **options)
+    reader = Reader(scorer.codec.pipeline, scorer.codec.dictionary.indices, raw=raw)
+
+    def score(lines: list[str]) -> Iterator[Score]:
+        lists = [reader.read(line).segments for line in lines]
+        scores = scorer.scores(segment.text for own in lists for segment in own)
+        for own in lists:
+            totals, lengths = zip(*islice(scores, len(own)), strict=True)
+            yield sum(totals), sum(lengths)
+
+    return _of_sentences(score)
 
 
 def ngram_scorer(

@@ -10,6 +10,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from unicodedata import normalize
 
@@ -50,10 +51,13 @@ class Shortlist:
             own = [targets.get(piece, UNK), *(target for _, target in likeliest.get(token, ()))]
             self.translations.append([target for target in own if target >= self.frequent])
 
-    def of(self, sources: Sequence[Sentence]) -> np.ndarray:
+    def of(self, sources: Sequence[Sentence], required: Sequence[Iterable[int]] = ()) -> np.ndarray:
         """[sources, places]: the frequent tokens, each in its own place; the others; padding."""
         look_up = self.translations.__getitem__
-        lists = [sorted(set().union(*map(look_up, source.tokens))) for source in sources]
+        lists = [
+            sorted({token for token in own if token >= self.frequent}.union(*map(look_up, tokens)))
+            for (_, tokens, _), own in zip_longest(sources, required, fillvalue=())
+        ]
         tokens = np.full((len(lists), self.frequent + max(1, *map(len, lists))), PAD)
         tokens[:, : self.frequent] = np.arange(self.frequent)
         for row, own in zip(tokens, lists, strict=True):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from fairseq.models import BaseFairseqModel, FairseqIncrementalDecoder
 from torch import Tensor
 
@@ -59,7 +60,12 @@ class StockStepper:
 
     def select(self, state: StockState, rows: Tensor) -> StockState:
         if state.cache is not None:
-            self.model.decoder.reorder_incremental_state_scripting(state.cache, rows)
+            orders = [rows]
+            if len(rows) == len(state.prefixes):
+                # Then fairseq takes the rows' sources to be the same, and skips their cache.
+                orders = [torch.cat([rows, rows[:1]]), torch.arange(len(rows), device=rows.device)]
+            for order in orders:
+                self.model.decoder.reorder_incremental_state_scripting(state.cache, order)
         encoded = self.model.encoder.reorder_encoder_out(state.encoder_out, rows)
         return StockState(encoded, state.cache, state.prefixes[rows])
 
@@ -68,7 +74,7 @@ class Ensemble:
     """One or more models that share a target vocabulary and a direction.
 
     Each member reads the sources in its own way. Attention is the mean over the members that
-    cut them into the same pieces as the first. The first's reading also picks the shortlist.
+    cut a sentence into the same pieces as the first. The first's reading also picks the shortlist.
     """
 
     def __init__(
@@ -107,7 +113,7 @@ class Ensemble:
 
     def start(
         self, sources: Sequence[Source], shortlists: np.ndarray | None = None
-    ) -> tuple[list, list[bool]]:
+    ) -> tuple[list, "_Agreement | None"]:
         by_member = list(zip(*sources, strict=True))
         listed = None if shortlists is None else self.tensor(shortlists)
         states = []
@@ -115,8 +121,11 @@ class Ensemble:
             tokens = pad_sequences([sentence.tokens for sentence in own]).to(self.device)
             annotations = pad_annotations(own).to(self.device) if annotated else None
             states.append(member.start(tokens, annotations, listed))
-        cuts = [[sentence.pieces for sentence in own] for own in by_member]
-        return states, [own == cuts[0] for own in cuts]
+        same = [[own.pieces == source[0].pieces for own in source] for source in sources]
+        if all(map(all, same)):
+            return states, None
+        width = max(len(source[0].tokens) for source in sources)
+        return states, _Agreement(torch.tensor(same, device=self.device), width)
 
     def step(self, previous: Tensor, state: Any) -> tuple[Tensor, Tensor | None, Any]:
         states, aligned = state
@@ -131,13 +140,29 @@ class Ensemble:
             mean = torch.stack(log_probs).logsumexp(0) - math.log(len(states))
         else:
             mean = torch.stack(log_probs).mean(0)
-        usable = [a for a, same in zip(attentions, aligned, strict=True) if same and a is not None]
-        return mean, torch.stack(usable).mean(0) if usable else None, (states, aligned)
+        return mean, _mean_attention(attentions, aligned), (states, aligned)
 
     def select(self, state: Any, rows: Tensor) -> Any:
         states, aligned = state
         members = zip(self.members, states, strict=True)
+        aligned = aligned and aligned._replace(same=aligned.same[rows])
         return [member.select(own, rows) for member, own in members], aligned
+
+
+class _Agreement(NamedTuple):
+    same: Tensor  # [rows, members]: whether a member has cut the row's source as the first has
+    width: int  # of the first's sources
+
+
+def _mean_attention(
+    attentions: Sequence[Tensor | None], aligned: _Agreement | None
+) -> Tensor | None:
+    usable = {member: own for member, own in enumerate(attentions) if own is not None}
+    if not usable or not aligned:
+        return torch.stack(list(usable.values())).mean(0) if usable else None
+    padded = [F.pad(own, (0, aligned.width - own.size(1))) for own in usable.values()]
+    same = aligned.same[:, list(usable), None]
+    return (torch.stack(padded, 1) * same).sum(1) / same.sum(1).clamp(min=1)
 
 
 def _stepper(

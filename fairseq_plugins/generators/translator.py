@@ -1,28 +1,35 @@
 """Raw text to raw text, from checkpoints alone."""
 
-import heapq
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
-from itertools import islice, product, starmap
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fairseq_plugins.corpus.workers import blocks_of
 from fairseq_plugins.generators import beam_search
-from fairseq_plugins.generators.batches import DEFAULT_BATCH_SIZE, score_all, search_all
-from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.aligning import Aligner
+from fairseq_plugins.generators.batches import batch_limits, score_all, search_all
+from fairseq_plugins.generators.beam_search import Demands, SearchConfig
 from fairseq_plugins.generators.devices import choose_devices, on_devices
 from fairseq_plugins.generators.shortlist import Shortlist, ShortlistOptions
 from fairseq_plugins.generators.steppers import MEANS, Ensemble, Source
 from fairseq_plugins.generators.translations import TranslatedPart, Translation
 from fairseq_plugins.generators.unknown_words import UnknownWords
 from fairseq_plugins.models.checkpoint import load_model
-from fairseq_plugins.morphology.analysed_lines import AnalysedLine
+from fairseq_plugins.morphology.analysed_lines import text_of
 from fairseq_plugins.morphology.chooser import Chooser
 from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.form_sources import add_forms
+from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
+from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.matching import reporting_terms, term_finder
+from fairseq_plugins.morphology.kbest import k_best
+from fairseq_plugins.text.documents.pairing import SentencePairer
+from fairseq_plugins.text.documents.reader import Reader
+from fairseq_plugins.text.documents.segments import Segment
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.splitting import split_sentences
 
 DEFAULT_MAX_SOURCE_LENGTH = 200
 MAX_SCORED_LENGTH = 10_000
@@ -41,6 +48,9 @@ class Translator:
     without blocking; when it cannot, the lines read so far are answered at once.
 
     `device` may name several, as in `cuda:0,cuda:1`, or be `all`; they share each window's batches.
+
+    Each line is read as a document, unless `raw`. `glossary` is a file, or a mapping from source
+    terms to the base forms of target terms.
     """
 
     def __init__(
@@ -48,7 +58,7 @@ class Translator:
         models: Models,
         config: SearchConfig | None = None,
         *,
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         precision: str = "fp32",
         device: str | None = None,
         cuda_graphs: bool = False,
@@ -58,23 +68,34 @@ class Translator:
         unknown_words: UnknownWords | None = None,
         forms: Sequence[str | Path] = (),
         chooser: str | Path | None = None,
+        raw: bool = False,
+        glossary: GlossarySource | None = None,
     ):
-        if min(batch_size, max_source_length) < 1:
+        if min(1 if batch_size is None else batch_size, max_source_length) < 1:
             raise InputError("the batch size and the source length limit must be at least 1")
-        devices = choose_devices(device)
+        devices = choose_devices("cpu" if device is None and precision == "int8" else device)
         paths = [models] if isinstance(models, str | Path) else models
         members = [load_model(path) for path in paths]
         self.codecs = [member.codec for member in members]
         self.target, self.languages = self.codecs[0].target, self.codecs[0].languages
         self.reads_analyses = any(codec.source_annotations for codec in self.codecs)
         for member in members[1:]:
+            member.codec.check_languages(*self.languages, owner=member.path)
             if member.codec.target_dictionary != self.target.dictionary:
                 raise InputError(
                     f"{member.path} has another target vocabulary than {members[0].path}, so they "
                     "cannot form an ensemble; prepare with --like, or combine their outputs"
                 )
-        if forms or chooser:
-            _equip(self.factored_pipeline(), forms, chooser)
+        source, target = self.codecs[0].source, self.target
+        entries = read_entries(glossary, source.pipeline, target.pipeline, raw)
+        lemmas = lemmas_of(entries)
+        if forms and glossary is None and not self.codecs[0].target_factors:
+            raise InputError("--forms is for a factored model, or for the terms of --glossary")
+        if chooser or self.codecs[0].target_factors:
+            for path in forms:
+                add_forms(self.factored_pipeline(), path, lemmas)
+            self.factored_pipeline().chooser = Chooser.load(chooser) if chooser else None
+        self._inflector = TermInflector(target.pipeline, target.dictionary.indices, forms, lemmas)
         if isinstance(shortlist, str | Path):
             shortlist = ShortlistOptions(shortlist)
         lexicon = Shortlist(shortlist, self.codecs[0]) if shortlist else None
@@ -85,10 +106,30 @@ class Translator:
         self.ensemble = self.replicas[0]
         self.config, self.batch_size = config or SearchConfig(), batch_size
         self.list_size = self.config.nbest
-        window = _WINDOW_BATCHES * batch_size * len(devices)
-        self.window_size = window // -(-self.config.nbest // 10)  # Long lists fill memory sooner.
+        self.batch_lines = batch_limits(self.ensemble.device, batch_size).sentences * len(devices)
+        batches = _WINDOW_BATCHES // -(-self.config.nbest // 10)  # Long lists fill memory sooner.
+        self.window_size = max(batches, 1) * self.batch_lines
         self.unknown_words = unknown_words or UnknownWords()
+        self.unknown_words.check(self.codecs[0])
         self.max_source_length = min(max_source_length, self.ensemble.max_source_length - 1)
+        self.reader = Reader(
+            source.pipeline,
+            source.dictionary.indices,
+            target.pipeline,
+            raw,
+            self.max_source_length,
+            min(self.max_source_length, _PART_LENGTH),
+            self._count_pieces,
+        )
+        self.use_glossary(entries or None)
+        self._aligner = Aligner(self.codecs[0], self.ensemble.right_to_left)
+        self._pairer = SentencePairer(
+            self.reader, Reader(target.pipeline, target.dictionary.indices)
+        )
+
+    def use_glossary(self, glossary: GlossarySource | None) -> None:
+        """Replace the glossary, for the lines that have not been read yet."""
+        self.reader.find_terms = term_finder(glossary, self.reader, self._inflector)
 
     def factored_pipeline(self) -> FactoredPipeline:
         if not isinstance(self.target.pipeline, FactoredPipeline):
@@ -102,27 +143,79 @@ class Translator:
         self, lines: Iterable[str], more_waiting: MoreWaiting = None
     ) -> Iterator[list[Translation]]:
         """The `nbest` best translations of each line."""
-        for window in self._windows(lines, more_waiting):
-            parts_of_lines = [self._parts(line) for line in window]
-            lists = iter(self.search_parts([part for own in parts_of_lines for part in own]))
-            for line_parts in parts_of_lines:
-                yield reduce(self._join, islice(lists, len(line_parts)))
+        lists = (
+            own for window in self._windows(lines, more_waiting) for own in self._search(window)
+        )
+        return reporting_terms(lists, lambda best: best[0].unplaced)
 
-    def search_parts(self, parts: Sequence[tuple[str, Source]]) -> Iterable[list[Translation]]:
-        found = search_all(self.replicas, [own for _, own in parts], self.config, self.batch_size)
+    def _search(self, lines: Sequence[str]) -> Iterator[list[Translation]]:
+        documents = list(map(self.reader.read, lines))
+        jobs = [
+            (line, document, segment)
+            for line, document in zip(lines, documents, strict=True)
+            for segment in document.segments
+        ]
+        lists, lost = self._restored([(line, segment) for line, _, segment in jobs])
+        if lost:
+            again = [(jobs[i][0], self.reader.with_hidden_numbers(*jobs[i][1:])) for i in lost]
+            for index, found in zip(lost, self._restored(again)[0], strict=True):
+                lists[index] = found
+        remaining = iter(lists)
+        for document in documents:
+            own = islice(remaining, len(document.segments))
+            scored = [[(entry, entry.score) for entry in best] for best in own]
+            yield [
+                Translation.joined(document.join([entry.text for entry in entries]), entries)
+                for entries, _ in k_best(scored, self.list_size)
+            ]
+
+    def _restored(
+        self, jobs: Sequence[tuple[str, Segment]]
+    ) -> tuple[list[list[Translation]], list[int]]:
+        """The translations of segments, each given with its line; and those that lost a number."""
+        texts = [text_of(line, segment, self.codecs[0].source.pipeline) for line, segment in jobs]
+        parts = [(text, self._read(text)) for text in texts]
+        segments = [segment for _, segment in jobs]
+        constraints = [
+            self._aligner.constraints(segment, source[0].pieces)
+            for segment, (_, source) in zip(segments, parts, strict=True)
+        ]
+        bonds = self._aligner.speller.bonds if any(constraints) else None
+        demands = Demands(constraints, [own.needs_alignment for own in segments], bonds)
+        lists, lost = [], []
+        found = zip(segments, self.search_parts(parts, demands), strict=True)
+        for index, (segment, entries) in enumerate(found):
+            restored = [self._aligner.restore(segment, entry) for entry in entries]
+            if restored[0].lost_numbers:
+                lost.append(index)
+            lists.append(
+                [
+                    replace(entry, text=own.text, unplaced=self._aligner.unplaced(segment, entry))
+                    for entry, own in zip(entries, restored, strict=True)
+                ]
+            )
+        return lists, lost
+
+    def search_parts(
+        self, parts: Sequence[tuple[str, Source]], demands: Demands | None = None
+    ) -> Iterable[list[Translation]]:
+        """The model's own translations of sentences that are ready for it."""
+        sources = [source for _, source in parts]
+        found = search_all(self.replicas, sources, self.config, self.batch_size, demands)
         return (self._listed(*part, paths) for part, paths in zip(parts, found, strict=True))
 
-    def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
-        return self.config.normalise(log_probability, length)
-
     def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[Translation]:
-        """What the model makes of each raw source and given translation, both taken whole."""
+        """What the model makes of each raw source and given translation."""
         for window in self._windows(enumerate(pairs, 1)):
             lines, texts = zip(*(pair for _, pair in window), strict=True)
-            sources, lists = self._score(lines, [[text] for text in texts], first=window[0][0])
-            for text, source, [path] in zip(texts, sources, lists, strict=True):
-                pieces = self.target.pieces(path.tokens)
-                yield self._described(text, TranslatedPart.of(source[0], pieces, path), path)
+            lists = self._score(lines, [[text] for text in texts], first=window[0][0])
+            for text, [scored] in zip(texts, lists, strict=True):
+                parts = [
+                    self._described("", TranslatedPart.of(source[0], pieces, path), path)
+                    for source, path in scored
+                    for pieces in [self.target.pieces(path.tokens)]
+                ]
+                yield Translation.joined(text, parts)
 
     def score_lists(
         self,
@@ -135,8 +228,13 @@ class Translator:
 
         A translation that cannot reach its least normalised score may be given up, with -inf.
         """
-        _, lists = self._score(lines, text_lists, least_scores, first)
-        return [[(sum(path.log_probs), len(path.tokens)) for path in paths] for paths in lists]
+        return [
+            [
+                (sum(sum(path.log_probs) for _, path in own), sum(len(p.tokens) for _, p in own))
+                for own in scored
+            ]
+            for scored in self._score(lines, text_lists, least_scores, first)
+        ]
 
     def _windows(
         self, items: Iterable[Item], more_waiting: MoreWaiting = None
@@ -151,38 +249,46 @@ class Translator:
         text_lists: Sequence[Sequence[str]],
         least_scores: Sequence[Sequence[float]] | None = None,
         first: int = 1,
-    ) -> tuple[list[Source], list[list[beam_search.Path]]]:
+    ) -> list[list[list[tuple[Source, beam_search.Path]]]]:
+        """For each translation of each line, its sentences with their sources."""
         limits = (self.ensemble.max_source_length, self.ensemble.max_target_length)
         limit = min(*limits, MAX_SCORED_LENGTH)
-        sources = [self._read(line, limit) for line in lines]
-        lists = [list(map(self.target.encode, texts)) for texts in text_lists]
-        for number, (source, targets) in enumerate(zip(sources, lists, strict=True), first):
-            if max(map(len, [*(sentence.tokens for sentence in source), *targets])) > limit:
-                raise InputError(f"line {number}: cannot score more than {limit:,} tokens")
-        floors = least_scores and [
-            [least / self.config.normalise(1, len(own)) for least, own in zip(*pair, strict=True)]
-            for pair in zip(least_scores, lists, strict=True)
-        ]
+        sources: list[Source] = []
+        targets: list[list[list[int]]] = []
+        floors: list[list[float]] = []
+        places: list[list[list[tuple[int, int]]]] = []  # Each is a source, and one of its targets.
+        for index, (line, texts) in enumerate(zip(lines, text_lists, strict=True)):
+            owners: dict[str, int] = {}
+            places.append([])
+            for entry, pairs in enumerate(self._pairer.pairs(line, texts)):
+                encoded = [self.target.encode(text) for _, text in pairs]
+                least = least_scores[index][entry] if least_scores else -math.inf
+                # No sentence may be less likely than the whole translation has to be.
+                floor = least / self.config.normalise(1, sum(map(len, encoded)))
+                places[-1].append([])
+                for (segment, _), tokens in zip(pairs, encoded, strict=True):
+                    owner = owners.setdefault(segment.text, len(sources))
+                    if owner == len(sources):
+                        text = text_of(line, segment, self.codecs[0].source.pipeline)
+                        sources.append(self._read(text, limit))
+                        targets.append([])
+                        floors.append([])
+                    if max(len(tokens), *(len(own.tokens) for own in sources[owner])) > limit:
+                        raise InputError(
+                            f"line {first + index}: cannot score more than {limit:,} tokens"
+                        )
+                    places[-1][-1].append((owner, len(targets[owner])))
+                    targets[owner].append(tokens)
+                    floors[owner].append(floor)
         attention = self.config.attention
-        return sources, score_all(self.replicas, sources, lists, attention, self.batch_size, floors)
+        paths = score_all(self.replicas, sources, targets, attention, self.batch_size, floors)
+        return [[[(sources[i], paths[i][j]) for i, j in own] for own in line] for line in places]
 
     def _read(self, line: str, limit: int | None = None) -> Source:
         return [codec.read(line, limit) for codec in self.codecs]
 
-    def _parts(self, line: str) -> list[tuple[str, Source]]:
-        source = self._read(line, self.max_source_length)
-        if max(len(sentence.pieces) for sentence in source) <= self.max_source_length:
-            return [(line, source)]
-        if isinstance(line, AnalysedLine):
-            raise InputError(
-                f"{line[:40]!r}... has over {self.max_source_length} tokens, and its analysis "
-                "cannot be cut; put one sentence on each line, or raise --max-source-length"
-            )
-        # A model that has learnt from single sentences tends to drop a second one.
-        parts, length = split_sentences(line), min(self.max_source_length, _PART_LENGTH)
-        for codec in self.codecs:
-            parts = [cut for part in parts for cut in codec.source.pipeline.split(part, length)]
-        return [(part, self._read(part)) for part in parts]
+    def _count_pieces(self, text: str) -> int:
+        return max(len(codec.source.pipeline.encode(text)) for codec in self.codecs)
 
     def _listed(
         self, line: str, source: Source, paths: Sequence[beam_search.Path]
@@ -193,38 +299,15 @@ class Translator:
 
     def _part(self, source: Source, path: beam_search.Path) -> TranslatedPart:
         pieces = self.unknown_words.pieces(path, source[0], self.codecs[0])
-        return TranslatedPart.of(source[0], pieces, path if self.config.attention else None)
+        return TranslatedPart.of(source[0], pieces, path)
 
     def _described(self, text: str, part: TranslatedPart, path: beam_search.Path) -> Translation:
         total, length = sum(path.log_probs), len(path.tokens)
-        return Translation(text, total, length, self.config.normalise(total, length), (part,))
-
-    def _join(self, heads: list[Translation], tails: list[Translation]) -> list[Translation]:
-        """The best translations of two parts in a row."""
-
-        def sums(head: Translation, tail: Translation) -> tuple[float, int, dict[str, float]]:
-            features = {name: value + tail.features[name] for name, value in head.features.items()}
-            return head.log_probability + tail.log_probability, head.length + tail.length, features
-
-        def joined(head: Translation, tail: Translation) -> Translation:
-            text, (total, length, features) = f"{head.text} {tail.text}".strip(), sums(head, tail)
-            score = self.rank(total, length, features)
-            return Translation(text, total, length, score, head.parts + tail.parts, features)
-
-        pairs = product(heads, tails)
-        best = heapq.nlargest(self.list_size, pairs, key=lambda pair: self.rank(*sums(*pair)))
-        return list(starmap(joined, best))
-
-
-def _equip(
-    pipeline: FactoredPipeline, forms: Sequence[str | Path], chooser: str | Path | None
-) -> None:
-    for path in forms:
-        add_forms(pipeline, path)
-    if chooser:
-        pipeline.chooser = Chooser.load(chooser)
+        score = self.config.normalise(total + part.guidance, length)
+        return Translation(text, total, length, score, (part,))
 
 
 def translate(models: Models, lines: Iterable[str], **search_options: Any) -> list[str]:
-    """Translate in one call. The options are the fields of `SearchConfig`."""
-    return list(Translator(models, SearchConfig(**search_options)).translate(lines))
+    """Translate in one call. The options are `raw`, `glossary` and the fields of `SearchConfig`."""
+    options = {name: search_options.pop(name) for name in {"raw", "glossary"} & {*search_options}}
+    return list(Translator(models, SearchConfig(**search_options), **options).translate(lines))

@@ -1,10 +1,12 @@
 """Replacing each unknown word of a translation by way of the source word that it attends to."""
 
+import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from fairseq_plugins.corpus.dictionary import check_dictionary
 from fairseq_plugins.generators.beam_search import Path
 from fairseq_plugins.models.codec import Codec, Sentence, Side
 from fairseq_plugins.models.vocabulary import UNK
@@ -36,12 +38,24 @@ class UnknownWords:
         if self.method in ("copy", "none") and self.dictionary:
             raise InputError(f"method {self.method} uses no dictionary; leave one of them out")
 
+    def check(self, codec: Codec) -> None:
+        """Refuse a dictionary that is not for this model."""
+        if self.dictionary:
+            sides = (codec.source, codec.target)
+            known = (side.pipeline.known_words(side.dictionary.symbols) for side in sides)
+            check_dictionary(self.dictionary, *known)
+
     def pieces(self, path: Path, source: Sentence, codec: Codec) -> list[str]:
         """The path's pieces, each unknown one replaced."""
         pieces = codec.target.pieces(path.tokens)
-        if self.method == "none" or UNK not in path.tokens or not source.pieces:
+        if UNK not in path.tokens:
             return pieces
-        positions = [position for position, token in enumerate(path.tokens) if token == UNK]
+        pieces = [path.required.get(position, piece) for position, piece in enumerate(pieces)]
+        positions = [
+            i for i, own in enumerate(path.tokens) if own == UNK and i not in path.required
+        ]
+        if self.method == "none" or not positions or not source.pieces:
+            return pieces
         words, attention = _word_attention(path, source, codec)
         attention = attention[positions]
         if self.method == "names":
@@ -81,17 +95,16 @@ def _word_attention(path: Path, source: Sentence, codec: Codec) -> tuple[list[st
     """The source words that may be copied, and the attention on each: [target tokens, words]."""
     pipeline, size = codec.source.pipeline, len(source.pieces)
     words = pipeline.tokens_of(source.pieces)
-    # Counted from the end, where a piece that only marks a word's start still belongs to it.
-    owners = [len(words) - len(pipeline.tokens_of(source.pieces[i:])) for i in range(size)]
+    owners = pipeline.token_numbers(source.pieces)
     if path.attention is None:  # Then the diagonal is the best guess.
         distances = np.linspace(0, 1, len(path.tokens))[:, None] - np.linspace(0, 1, size + 1)
         attention = np.exp(-size * abs(distances))
     else:
         attention = path.attention.numpy()
     by_word = attention[:, :size] @ np.equal.outer(owners, range(len(words)))
-    # Punctuation that the model knows is no translation of a word that it does not know.
-    unknown = {owner for owner, token in zip(owners, source.tokens, strict=False) if token == UNK}
-    usable = [i for i, word in enumerate(words) if i in unknown or any(map(str.isalnum, word))]
+    # Punctuation is no translation of a word, even if the model knows neither.
+    unescaped = map(html.unescape, words)
+    usable = [index for index, word in enumerate(unescaped) if any(map(str.isalnum, word))]
     usable = usable or list(range(len(words)))
     return [words[index] for index in usable], by_word[:, usable]
 

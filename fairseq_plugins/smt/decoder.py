@@ -1,6 +1,6 @@
 """Decoding one sentence of pieces. Any number of threads may use one decoder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from fairseq_plugins.smt.features import (
     COMPONENTS,
     LANGUAGE_MODELS,
     ORIENTATIONS,
+    PHRASES,
+    TRANSLATION,
+    WORDS,
     orientation_columns,
 )
 from fairseq_plugins.smt.ngrams import Ngrams
@@ -33,6 +36,7 @@ from fairseq_plugins.smt.settings import (
 )
 from fairseq_plugins.smt.storage import DISTORTION_SETTING, Model
 from fairseq_plugins.smt.structures import NONE, SLOT
+from fairseq_plugins.text.documents.segments import Spellings
 from fairseq_plugins.text.errors import InputError
 
 # This many times the table limit are read for a span, by p(target | source), and then ranked.
@@ -42,11 +46,15 @@ MOST_PATHS_PER_ENTRY = 16
 _MEMO_SLOTS = 1 << 14
 _NO_SYMBOLS = np.frombuffer(b"", np.int64)
 
+# Source positions that must be translated in one of these ways; the first, if all are unknown.
+Required = Mapping[int, Spellings]
+
 
 class Derivation(NamedTuple):
     pieces: list[str]
     features: np.ndarray  # In the order of `Decoder.names`.
     score: float
+    links: list[int]  # For each piece, a position of the source.
 
 
 class Decoder:
@@ -84,19 +92,31 @@ class Decoder:
             options.nbest > 1,
         )
 
-    def decode(self, pieces: Sequence[str]) -> Iterator[Derivation]:
+    def decode(
+        self, pieces: Sequence[str], required: Required | None = None
+    ) -> Iterator[Derivation]:
         """Translations of a sentence that is not empty, best first, each in other pieces."""
         source = np.array([self.model.source_ids.get(piece, UNK) for piece in pieces], np.int32)
-        scorer = self._scorer(source, self._gather_options(pieces, source))
+        required = required or {}
+        source[list(required)] = UNK
+        options = self._gather_options(pieces, source)
+        for position, spellings in required.items():
+            options = self._with_required(options, position, spellings)
+        scorer = self._scorer(source, options)
         spans = np.zeros((len(source) + 1, len(source) + 1), SPAN)
         planning = Planning.of(source, self._source_counts, self._symbols, len(scorer.options))
         rank_options(scorer, planning, self.options.table_limit, spans)
         stacks = Stacks.of(self._root, len(source), self._limits)
         final = search(scorer, spans, self._limits, stacks)
-        return self._derivations(scorer, stacks.pool, final, pieces)
+        return self._derivations(scorer, stacks.pool, final, pieces, required)
 
     def _derivations(
-        self, scorer: Scorer, pool: np.ndarray, final: int, source: Sequence[str]
+        self,
+        scorer: Scorer,
+        pool: np.ndarray,
+        final: int,
+        source: Sequence[str],
+        required: Required,
     ) -> Iterator[Derivation]:
         """Paths are sought anew, twice as many, whenever the reader wants more."""
         given, wanted = 0, self.options.nbest
@@ -108,10 +128,11 @@ class Decoder:
             if found == NONE:
                 continue
             bounds, rows = paths.bounds.tolist(), paths.features[:found, self._columns]
-            words = paths.words[: bounds[found]].tolist()
+            words, links = (own[: bounds[found]].tolist() for own in (paths.words, paths.links))
             for number in range(given, found):
-                pieces = self._spell(words[bounds[number] : bounds[number + 1]], source)
-                yield Derivation(pieces, rows[number], paths.scores[number])
+                own = slice(bounds[number], bounds[number + 1])
+                pieces, positions = self._spell(words[own], links[own], source, required)
+                yield Derivation(pieces, rows[number], paths.scores[number], positions)
             if found < wanted:
                 return
             given, wanted = found, 2 * wanted
@@ -122,6 +143,26 @@ class Decoder:
         options = np.zeros(size + len(source), OPTION)
         copies = np.array([self.model.target_ids.get(piece, UNK) for piece in pieces])
         return options[: gather(self._table, found, copies, self._reordering_columns, options)]
+
+    def _with_required(
+        self, options: np.ndarray, position: int, spellings: Spellings
+    ) -> np.ndarray:
+        """The spellings whose words the model knows take the place of the position's copy."""
+        ids, width = self.model.target_ids, self._table.width
+        known = [own for own in spellings if len(own) <= width and all(map(ids.__contains__, own))]
+        added = np.zeros(len(known), OPTION)
+        for option, pieces in zip(added, known, strict=True):
+            option["start"], option["end"], option["length"] = position, position + 1, len(pieces)
+            option["words"][: len(pieces)], option["links"] = [ids[own] for own in pieces], 1
+            option["features"][[WORDS, PHRASES]] = -len(pieces), 1
+            option["features"][TRANSLATION : TRANSLATION + self._table.scores.shape[1]] = spellings[
+                pieces
+            ]
+        return (
+            np.concatenate([options[options["start"] != position], added], dtype=OPTION)
+            if known
+            else options
+        )
 
     def _scorer(self, source: np.ndarray, options: np.ndarray) -> Scorer:
         most_steps, network = 2 * self._table.width, self._network
@@ -141,18 +182,29 @@ class Decoder:
             np.zeros(features.COLUMNS),
         )
 
-    def _spell(self, words: list[int], source: Sequence[str]) -> list[str]:
+    def _spell(
+        self, words: list[int], links: list[int], source: Sequence[str], required: Required
+    ) -> tuple[list[str], list[int]]:
+        """The pieces, and the source position of each."""
         model = self.model
         if min(words, default=0) >= 0:
-            return [model.target_words[word] for word in words]
+            return [model.target_words[word] for word in words], links
         pieces: list[str] = []
-        for is_copied, run in groupby(words, lambda word: word < 0):
-            if is_copied:
-                tokens = model.source.tokens_of([source[~word] for word in run])
-                pieces += map(model.target.as_piece, tokens)
+        positions: list[int] = []
+        linked = zip(words, links, strict=True)
+        # Copied pieces in a row may make one token.
+        for _, group in groupby(linked, lambda own: own[0] < 0 and own[1] not in required or own):
+            run, places = zip(*group, strict=True)
+            if run[0] >= 0:
+                own = [model.target_words[word] for word in run]
+            elif places[0] in required:
+                own = list(next(iter(required[places[0]])))
             else:
-                pieces += (model.target_words[word] for word in run)
-        return pieces
+                tokens = model.source.tokens_of([source[place] for place in places])
+                own = list(map(model.target.as_piece, tokens))
+            pieces += own
+            positions += (places[at * len(places) // len(own)] for at in range(len(own)))
+        return pieces, positions
 
 
 def components_of(model: Model, weights: Weights) -> list[str]:

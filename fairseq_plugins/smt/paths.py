@@ -32,6 +32,7 @@ _TAIL = np.dtype([("score", "f8"), ("key", "i8"), ("node", "i4"), ("rest", "i4")
 
 class Paths(NamedTuple):
     words: np.ndarray  # Of all paths in a row. A copy of source position p is written as ~p.
+    links: np.ndarray  # For each of them, the first source position that it is linked to.
     bounds: np.ndarray
     scores: np.ndarray
     features: np.ndarray  # [paths, columns]
@@ -43,6 +44,7 @@ class Paths(NamedTuple):
     @classmethod
     def of(cls, wanted: int, most_words: int, room: int) -> "Paths":
         return cls(
+            np.empty(wanted * most_words, np.int32),
             np.empty(wanted * most_words, np.int32),
             np.zeros(wanted + 1, np.int64),
             np.empty(wanted),
@@ -114,6 +116,10 @@ def _write_path(scorer: Scorer, pool: np.ndarray, paths: Paths, item: int, numbe
             scorer.features[column] += option.features[column]
         for place in range(option.length):
             paths.words[size + place] = _word(option, place)
+            link = 0
+            while option.links[place] and not option.links[place] >> link & 1:
+                link += 1
+            paths.links[size + place] = option.start + link
         size += option.length
         item = paths.tails[item].rest
     paths.bounds[number + 1] = size

@@ -1,14 +1,17 @@
 """Raw text to raw text, from a phrase-based model's folder."""
 
-import heapq
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
+from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.matching import term_finder
+from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.reranking.weights import Weights
 from fairseq_plugins.smt.settings import (
@@ -18,9 +21,15 @@ from fairseq_plugins.smt.settings import (
     check_range,
 )
 from fairseq_plugins.smt.storage import Model
+from fairseq_plugins.text.documents.alignment import positions_of, word_alignment, words_of_pieces
+from fairseq_plugins.text.documents.reader import Document, Reader
+from fairseq_plugins.text.documents.restoring import restore
+from fairseq_plugins.text.documents.segments import Constraint, Segment, Spellings
+from fairseq_plugins.text.languages import conventions_of
 
 DEFAULT_MAX_SOURCE_LENGTH = 200
 _LINES_AHEAD = 8  # For each thread.
+_MOST_SPELLINGS = 50  # of a term of several words
 
 Entries = dict[str, tuple[float, np.ndarray]]  # The score and features of each text, best first.
 
@@ -34,6 +43,8 @@ class PhraseBasedSystem:
 
     Lines are read ahead, to keep all threads busy. `more_waiting` tells whether another line can
     be read without blocking; when it cannot, the lines read so far are answered first.
+
+    `raw`, `glossary` and `forms` are as for a neural model's `Translator`.
     """
 
     def __init__(
@@ -42,6 +53,10 @@ class PhraseBasedSystem:
         config: SearchOptions | None = None,
         weights: str | Path | Weights | None = None,
         max_source_length: int = DEFAULT_MAX_SOURCE_LENGTH,
+        *,
+        raw: bool = False,
+        glossary: GlossarySource | None = None,
+        forms: Sequence[str | Path] = (),
     ) -> None:
         check_range("source length limit", max_source_length, 1, MAX_SENTENCE_LENGTH)
         model = model if isinstance(model, Model) else Model(model)
@@ -51,6 +66,15 @@ class PhraseBasedSystem:
         self.config, self.max_source_length = config or SearchOptions(), max_source_length
         self.decoder = Decoder(model, weights, self.config)
         self.source, self.target = model.source, model.target
+        self.reader = Reader(self.source, model.source_ids, self.target, raw, max_source_length)
+        self._conventions = conventions_of(self.target.lang)
+        entries = read_entries(glossary, self.source, self.target, raw)
+        self._inflector = TermInflector(self.target, model.target_ids, forms, lemmas_of(entries))
+        self.use_glossary(entries or None)
+
+    def use_glossary(self, glossary: GlossarySource | None) -> None:
+        """Replace the glossary, for the lines that have not been read yet."""
+        self.reader.find_terms = term_finder(glossary, self.reader, self._inflector)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -78,49 +102,72 @@ class PhraseBasedSystem:
         """As `search`, with the features as arrays in the order of `decoder.names`."""
         if isinstance(lines, str):
             raise TypeError("give a list of lines, not one string")
-        pending: deque[list[Future[Entries]]] = deque()
+        pending: deque[tuple[Document, list[Future[Entries]]]] = deque()
         pool = ThreadPoolExecutor(self.config.threads)
         try:
             for line in lines:
-                pending.append([pool.submit(self._decode, *part) for part in self._parts(line)])
+                document = self.reader.read(line)
+                parts = [pool.submit(self._translate, document, own) for own in document.segments]
+                pending.append((document, parts))
                 is_waiting = more_waiting is None or more_waiting()
                 while len(pending) > is_waiting * _LINES_AHEAD * self.config.threads:
-                    yield self._join(pending.popleft())
-            yield from map(self._join, pending)
+                    yield self._join(*pending.popleft())
+            yield from (self._join(*line) for line in pending)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _parts(self, line: str) -> list[tuple[str, list[str]]]:
-        pieces = self.source.encode(line)
-        if len(pieces) <= self.max_source_length:
-            return [(line, pieces)]
-        parts = self.source.split(line, self.max_source_length)
-        return [(part, self.source.encode(part)) for part in parts]
+    def _translate(self, document: Document, segment: Segment) -> Entries:
+        entries, lost_numbers = self._decode(segment)
+        if lost_numbers:
+            entries, _ = self._decode(self.reader.with_hidden_numbers(document, segment))
+        return entries
 
-    def _decode(self, line: str, source: list[str]) -> Entries:
-        if not source:
-            return {"": (0.0, np.zeros(len(self.decoder.names)))}
+    def _decode(self, segment: Segment) -> tuple[Entries, bool]:
+        """Also tells whether the best translation lost a number."""
+        pieces = self.source.encode(segment.text)
+        if not pieces:
+            return {"": (0.0, np.zeros(len(self.decoder.names)))}, False
+        # The pieces of a constraint count as one position, which has only its phrases.
+        starts, required = list(range(len(pieces))), {}
+        if segment.constraints:
+            words = words_of_pieces(self.source, pieces, segment.text)
+            spans = {positions_of(own.words, words): own for own in segment.constraints}
+            starts = sorted({*starts}.difference(*(span[1:] for span in spans)))
+            required = {
+                starts.index(s[0]): _spellings(own)
+                for s, own in spans.items()
+                if s and s[0] in starts
+            }
         entries: Entries = {}
-        for pieces, features, score in self.decoder.decode(source):
-            entries.setdefault(self.target.decode(pieces, line), (score, features))
+        lost_numbers = []
+        for found in self.decoder.decode([pieces[start] for start in starts], required):
+            text, alignment = self.target.decode(found.pieces, segment.text), None
+            if segment.needs_alignment:
+                weights = np.take(starts, found.links)[:, None] == np.arange(len(pieces))
+                sides = (self.source, self.target), (pieces, found.pieces), (segment.text, text)
+                alignment = word_alignment(weights.astype(np.float32), *sides)
+            restored = restore(segment, text, alignment, self._conventions)
+            entries.setdefault(restored.text, (found.score, found.features))
+            lost_numbers.append(restored.lost_numbers)
             if len(entries) == self.config.nbest:
                 break
+        return entries, lost_numbers[0]
+
+    def _join(self, document: Document, parts: Sequence[Future[Entries]]) -> Entries:
+        """The best translations of a line, from those of its sentences."""
+        lists = [[(entry, entry[1][0]) for entry in part.result().items()] for part in parts]
+        entries: Entries = {}
+        for chosen, score in k_best(lists, self.config.nbest):
+            features = np.sum([features for _, (_, features) in chosen], 0)
+            entries.setdefault(document.join([text for text, _ in chosen]), (score, features))
         return entries
 
-    def _join(self, parts: Sequence[Future[Entries]]) -> Entries:
-        """The best translations of several parts in a row."""
-        if len(parts) == 1:
-            return parts[0].result()
-        heads, tails = self._join(parts[: len(parts) // 2]), self._join(parts[len(parts) // 2 :])
-        nbest = self.config.nbest
-        # The ith head with the jth tail has i * j - 1 pairs above it.
-        pairs = (
-            (head, tail)
-            for rank, head in enumerate(heads, 1)
-            for tail in islice(tails, nbest // rank)
-        )
-        entries: Entries = {}
-        for head, tail in heapq.nlargest(nbest, pairs, lambda p: heads[p[0]][0] + tails[p[1]][0]):
-            entry = heads[head][0] + tails[tail][0], heads[head][1] + tails[tail][1]
-            entries.setdefault(f"{head} {tail}".strip(), entry)
-        return entries
+
+def _spellings(constraint: Constraint) -> Spellings:
+    """Those of the whole phrases. The first is the base form."""
+    spellings: dict[tuple[str, ...], float] = {}
+    for phrase in constraint.phrases:
+        spellings.setdefault(tuple(chain(*(next(iter(word)) for word in phrase.words))), 0.0)
+        ranked = [sorted(word.items(), key=lambda own: -own[1]) for word in phrase.words]
+        spellings |= {tuple(chain(*own)): prior for own, prior in k_best(ranked, _MOST_SPELLINGS)}
+    return spellings

@@ -1,0 +1,309 @@
+"""Choosing a step's extensions when translations must meet constraints.
+
+A required word is often an unlikely one, so hypotheses compete only within banks of those that
+have come equally far (Post and Vilar 2018). Attention says where a constraint belongs (Hasler et
+al. 2018): it starts while the model attends to its source words, and writing anything else
+meanwhile has a cost. So it takes the place of the model's own word, and does not stand beside it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_plugins.generators.constraints import TokenConstraint
+from fairseq_plugins.generators.extensions import Scores, best_of_rows
+from fairseq_plugins.models.vocabulary import EOS
+from fairseq_plugins.text.compiling import cached_njit
+
+NONE = -1
+
+
+# Chosen on the dev set of Multi30k.
+_LEAST_ATTENTION = 0.01  # A constraint may start with this much,
+_LIKELY = -3.0  # or where its first token has this log-probability.
+_START_WEIGHT = 2.0  # of the log of that attention
+_IGNORING_WEIGHT = 2.0  # of the log of the attention that is not on an unmet constraint
+_ENDING_WEIGHT = 0.5  # A word's last piece and the next one tell its form, so they count more.
+_MARGIN = 6.0  # Hypotheses this far below the best of their bank or a higher one are dropped.
+_SPARE_PLACES = 6  # for all the unfinished banks; but each has at least one
+_UNMET_COST = 1000.0
+_DEPTHS = 64
+
+
+class _Graph(NamedTuple):
+    """The automata of a batch, numbered in a row."""
+
+    first_constraints: np.ndarray  # [sentences + 1]
+    starts: np.ndarray  # [constraints], like the next three
+    first_positions: np.ndarray
+    end_positions: np.ndarray
+    follows: np.ndarray
+    first_edges: np.ndarray
+    final_weights: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+# How far a hypothesis has come.
+_PROGRESS = np.dtype(
+    [
+        ("guidance", "f8"),  # what attention and the forms' priors add to its score
+        ("forced", "f8"),  # what the constraints have cost it
+        ("met", "i8"),  # a bit for each constraint of its sentence
+        ("count", "i8"),  # of those bits
+        ("active", "i8"),  # the constraint that it is writing, or NONE
+        ("node", "i8"),
+        ("depth", "i8"),
+        ("edge", "i8"),  # that of its last token, or NONE
+    ]
+)
+
+
+class ConstrainedBeam:
+    """`progress` has an entry for each extension that `choose` gave last."""
+
+    def __init__(
+        self,
+        constraints: Sequence[Sequence[TokenConstraint]],
+        bonds: np.ndarray,
+        shortlists: np.ndarray | None,
+        width: int,
+    ) -> None:
+        flat = [constraint for own in constraints for constraint in own]
+        automata = [constraint.automaton for constraint in flat]
+        nodes = np.cumsum([0, *(len(own.final_weights) for own in automata)])
+        edges = np.cumsum([0, *(len(own.tokens) for own in automata)])
+        first_edges = (own.first_edges[:-1] + at for own, at in zip(automata, edges, strict=False))
+        self._graph = _Graph(
+            np.cumsum([0, *map(len, constraints)]),
+            nodes[:-1],
+            np.array([constraint.positions.start for constraint in flat]),
+            np.array([constraint.positions.stop for constraint in flat]),
+            np.array([constraint.follows for constraint in flat]),
+            np.concatenate([*first_edges, edges[-1:]]),
+            np.concatenate([own.final_weights for own in automata]),
+            np.concatenate([own.targets + at for own, at in zip(automata, nodes, strict=False)]),
+            np.concatenate([own.weights for own in automata]),
+        )
+        self._columns = np.concatenate(
+            [
+                _columns(constraint.automaton.tokens, shortlists, sentence)
+                for sentence, own in enumerate(constraints)
+                for constraint in own
+            ]
+        )
+        self.pieces = [piece for own in automata for piece in own.pieces]
+        self._bonds, self._shortlists, self._width = bonds, shortlists, width
+        self._best_finished = np.full(len(constraints), -np.inf)
+        self.progress = np.zeros(len(constraints), _PROGRESS)
+        self.progress["active"] = NONE
+
+    def choose(
+        self,
+        log_probs: Scores,
+        attention: Tensor | None,
+        totals: np.ndarray,
+        sentences: np.ndarray,
+        free_places: np.ndarray,
+        live: np.ndarray,
+        previous: np.ndarray,
+        at_limit: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `best_extensions`. The rows are the `live` ones of the last choice."""
+        graph, progress = self._graph, self.progress[live]
+        may_start = ~self._bonds[1, previous]
+        rows, edges, owners = _open_edges(graph, progress, sentences, may_start)
+        edge_log_probs = _to_numpy(log_probs[rows, self._columns[edges]])
+        # A constraint ends with its word: `kolo` is not met by `kolotoč`.
+        ending = np.flatnonzero(progress["active"] != NONE)
+        joins = self._bonds[0]
+        joins = joins if self._shortlists is None else joins[self._shortlists[sentences[ending]]]
+        penalties = np.where(joins, np.float32(-np.inf), np.float32(0))
+        is_numpy = isinstance(log_probs, np.ndarray)
+        log_probs[ending] += penalties if is_numpy else torch.from_numpy(penalties).to(log_probs)
+        # One more than the beam holds, since the end symbol may be among them too early.
+        best = best_of_rows(log_probs, self._width + 1)
+        weights = np.empty((0, 0), np.float32) if attention is None else _to_numpy(attention)
+        rows, columns, values, self.progress = _fill_banks(
+            graph,
+            progress,
+            (totals, sentences, at_limit, weights),
+            best,
+            (rows, edges, owners, self._columns[edges], edge_log_probs),
+            free_places,
+            self._best_finished,
+        )
+        return rows, columns, values
+
+
+def rank_adjustments(progress: Sequence[np.void]) -> list[float]:
+    """What to add to the log-probabilities of a sentence's finished hypotheses to rank them.
+
+    The cost that all of them pay is given back: spread over their tokens, it favours long ones.
+    """
+    refund = -max(own["forced"] for own in progress)
+    return [own["guidance"] + refund for own in progress]
+
+
+def _columns(tokens: np.ndarray, shortlists: np.ndarray | None, sentence: int) -> np.ndarray:
+    return tokens if shortlists is None else (tokens[:, None] == shortlists[sentence]).argmax(1)
+
+
+def _to_numpy(values: Scores) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.float().cpu().contiguous().numpy()
+
+
+@cached_njit(nogil=True)
+def _open_edges(
+    graph: _Graph, progress: np.ndarray, sentences: np.ndarray, may_start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each way to start or go on with a constraint: its row, its edge, and the constraint."""
+    found = [(0, 0, 0)]
+    for row in range(len(progress)):
+        own, first = progress[row], graph.first_constraints[sentences[row]]
+        met = own.met
+        if own.active != NONE:
+            for edge in range(graph.first_edges[own.node], graph.first_edges[own.node + 1]):
+                found.append((row, edge, own.active))
+            if graph.final_weights[own.node] == -np.inf:
+                continue
+            met |= 1 << own.active - first
+        for constraint in range(first, graph.first_constraints[sentences[row] + 1]):
+            bit, start = 1 << constraint - first, graph.starts[constraint]
+            if (
+                may_start[row]
+                and not met & bit
+                and (met & bit >> 1 or not graph.follows[constraint])
+            ):
+                for edge in range(graph.first_edges[start], graph.first_edges[start + 1]):
+                    found.append((row, edge, constraint))
+    table = np.empty((3, len(found) - 1), np.int64)
+    for index in range(len(found) - 1):
+        table[0, index], table[1, index], table[2, index] = found[index + 1]
+    return table[0], table[1], table[2]
+
+
+@cached_njit(nogil=True)
+def _fill_banks(
+    graph: _Graph,
+    progress: np.ndarray,
+    of_rows: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    best: tuple[np.ndarray, np.ndarray],
+    of_edges: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    free_places: np.ndarray,
+    best_finished: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The candidates are each row's best tokens, and its open edges. Rows are in order."""
+    totals, sentences, at_limit, attention = of_rows
+    best_columns, best_log_probs = best
+    edge_rows, edges, owners, edge_columns, edge_log_probs = of_edges
+    room = best_columns.size + len(edges)
+    rows, columns = np.empty(room, np.int64), np.empty(room, np.int64)
+    values, scores = np.empty(room, np.float32), np.empty(room)
+    banks, after = np.empty(room, np.int64), np.empty(room, progress.dtype)
+    chosen, shares = np.empty(room, np.int64), np.empty(64)
+    size = first_candidate = next_edge = taken = 0
+    for row in range(len(progress)):
+        sentence = sentences[row]
+        first = graph.first_constraints[sentence]
+        wanted = graph.first_constraints[sentence + 1] - first
+        # The hypothesis as it is once it leaves the constraint that it is writing.
+        left = progress[row : row + 1].copy()
+        own, free = progress[row], left[0]
+        if own.active != NONE:
+            free.guidance += graph.final_weights[own.node]
+            free.met, free.count = own.met | 1 << own.active - first, own.count + 1
+            if at_limit[row] and free.guidance == -np.inf:
+                free.guidance, free.met, free.count = own.guidance, own.met, own.count
+        free.active, free.edge, free.depth = NONE, NONE, 0
+        ignoring = 0.0
+        for index in range(wanted):
+            start, end = graph.first_positions[first + index], graph.end_positions[first + index]
+            shares[index] = attention[row, start:end].sum() if attention.size else 0.5
+            if attention.size and not free.met >> index & 1:
+                ignoring += _IGNORING_WEIGHT * np.log(max(1 - shares[index], 0.05))
+
+        for rank in range(best_columns.shape[1]):
+            column, value = best_columns[row, rank], best_log_probs[row, rank]
+            if value > -np.inf and (column != EOS or free.count == wanted or at_limit[row]):
+                after[size] = free
+                after[size].guidance += (
+                    ignoring - _UNMET_COST * (wanted - free.count) * at_limit[row]
+                )
+                if own.active != NONE:
+                    after[size].guidance += _ENDING_WEIGHT * value
+                    after[size].forced += (1 + _ENDING_WEIGHT) * value
+                rows[size], columns[size], values[size] = row, column, value
+                banks[size] = (wanted if at_limit[row] else free.count) * _DEPTHS
+                size += 1
+        while next_edge < len(edges) and edge_rows[next_edge] == row:
+            edge, owner, value = edges[next_edge], owners[next_edge], edge_log_probs[next_edge]
+            rows[size], columns[size], values[size] = row, edge_columns[next_edge], value
+            next_edge += 1
+            if value == -np.inf:
+                continue
+            after[size] = own if owner == own.active else free
+            new, share = after[size], shares[owner - first]
+            if owner != own.active:
+                is_likely = value >= _LIKELY or best_columns[row, 0] == EOS
+                if share < _LEAST_ATTENTION and not is_likely:
+                    continue
+                new.guidance += _START_WEIGHT * np.log(max(share, 0.02))
+            new.guidance += graph.weights[edge]
+            is_ending = owner == own.active and graph.final_weights[graph.targets[edge]] > -np.inf
+            extra = _ENDING_WEIGHT * is_ending
+            new.guidance += extra * value
+            new.forced += (1 + extra) * value
+            new.active, new.node, new.edge = owner, graph.targets[edge], edge
+            new.depth = min(new.depth + 1, _DEPTHS - 1)
+            banks[size] = new.count * _DEPTHS + new.depth
+            size += 1
+
+        if row + 1 == len(progress) or sentences[row + 1] != sentence:
+            for index in range(first_candidate, size):
+                scores[index] = totals[rows[index]] + values[index] + after[index].guidance
+            for index in _survivors(
+                scores[first_candidate:size],
+                banks[first_candidate:size],
+                wanted * _DEPTHS,
+                free_places[sentence],
+                best_finished[sentence],
+            ):
+                chosen[taken] = index = first_candidate + index
+                taken += 1
+                if columns[index] == EOS:
+                    best_finished[sentence] = max(best_finished[sentence], scores[index])
+            first_candidate = size
+    chosen = chosen[:taken]
+    return rows[chosen], columns[chosen], values[chosen], after[chosen]
+
+
+@cached_njit(nogil=True)
+def _survivors(
+    scores: np.ndarray,
+    banks: np.ndarray,
+    top_bank: int,
+    free_places: int,
+    best_finished: float,
+) -> np.ndarray:
+    """The top bank is an ordinary beam. The others take turns, best first, the higher first."""
+    order = np.argsort(-scores, kind="mergesort")
+    order = order[np.argsort(-banks[order], kind="mergesort")]
+    turns = np.full(len(order), len(order))
+    bar, rank = best_finished, 0
+    for place in range(len(order)):
+        index = order[place]
+        rank = rank + 1 if place and banks[order[place - 1]] == banks[index] else 0
+        bar = max(bar, scores[index])
+        if scores[index] == -np.inf or not free_places:
+            continue
+        if banks[index] == top_bank:
+            turns[place] = NONE if rank < free_places else len(order)
+        elif scores[index] >= bar - _MARGIN:
+            turns[place] = rank
+    places = np.argsort(turns, kind="mergesort")
+    count = (turns == NONE).sum() + max((turns == 0).sum(), _SPARE_PLACES)
+    return order[places[: min(count, (turns < len(order)).sum())]]
