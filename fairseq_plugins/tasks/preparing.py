@@ -10,7 +10,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fairseq_plugins.models.codec import Codec, Sentence
+from fairseq_plugins.corpus.copy_examples import MIN_PAIRS, make_copy_examples
+from fairseq_plugins.models.codec import Codec, Sentence, Side
 from fairseq_plugins.models.vocabulary import UNK
 from fairseq_plugins.morphology.analysed_lines import CONLLU_SUFFIX, FACTOR_SUFFIX, TextFile
 from fairseq_plugins.morphology.factored import FactoredPipeline
@@ -18,6 +19,7 @@ from fairseq_plugins.morphology.tagger import Tagger
 from fairseq_plugins.tasks.codec_learning import TextOptions, learn_codec
 from fairseq_plugins.tasks.prepared import (
     ANNOTATIONS,
+    COPY_EXAMPLES,
     SPLITS,
     PreparedData,
     find_codec,
@@ -29,6 +31,7 @@ from fairseq_plugins.text.files import check_replaceable, find_file, replacing
 from fairseq_plugins.text.lines import read_lines, read_parallel
 from fairseq_plugins.text.model_files import CODEC_FILE
 from fairseq_plugins.text.pipeline import Pipeline
+from fairseq_plugins.text.segmenters import Segmenter
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +71,7 @@ def prepare(
     """Binarise the splits in `data`, with a codec that is learnt from `train` or taken from `like`.
 
     Training pairs with an empty side, or one over `max_length` tokens, are dropped and counted.
-    The other splits keep every line.
+    The other splits keep every line. Examples of copying are made from `train`, as a further split.
     """
     if like and options:
         raise InputError("--like takes all text options from the model; give no others")
@@ -103,8 +106,12 @@ def prepare(
             _binarise(_kept(rows, split, files[split], max_length, report), codec, prefixes)
             if not report.kept:
                 raise InputError(f"{files[split][0]}: every pair was dropped: {report}")
-    for split in files:
-        logger.info("%s: %s", split, reports[split])
+        summary: dict[str, object] = {split: reports[split] for split in files}
+        if "train" in files:
+            made = _add_copy_examples(prepared, codec, files["train"], sizes["train"], max_length)
+            summary[COPY_EXAMPLES] = made
+    for split, outcome in summary.items():
+        logger.info("%s: %s", split, outcome)
     return {split: reports[split] for split in files}
 
 
@@ -201,6 +208,34 @@ def _kept(
                 report.tokens[index] += lengths[index]
                 report.unknown[index] += sentence.tokens.count(UNK)
             yield row
+
+
+def _add_copy_examples(
+    prepared: PreparedData, codec: Codec, paths: Sequence[Path], size: int, max_length: int
+) -> str:
+    """Returns how many there are, or why there are none."""
+    sides = (codec.source, codec.target)
+    if codec.source_annotations or isinstance(codec.target.pipeline, FactoredPipeline):
+        return "none, since they would need analyses"
+    if any(side.pipeline.segmenter.kind == Segmenter.kind for side in sides):
+        return "none, since new numbers cannot be split into subwords"
+    if size < MIN_PAIRS:
+        return f"none, since there are fewer than {MIN_PAIRS:,} training pairs"
+
+    def encoded(side: Side, line: str) -> tuple[str, Sentence]:
+        pieces = side.pipeline.encode(line)
+        return line, Sentence(pieces, side.tokens(pieces))
+
+    pairs = make_copy_examples(read_parallel(*paths), size, codec.languages)
+    rows = [
+        row
+        for row in (list(map(encoded, sides, pair)) for pair in pairs)
+        if all(UNK not in own.tokens and len(own.pieces) <= max_length for _, own in row)
+    ]
+    if not rows:
+        return "none, since no pair has a place for a number or a name that can be encoded"
+    _binarise(rows, codec, prepared.prefixes(COPY_EXAMPLES))
+    return f"made {len(rows):,}"
 
 
 def _binarise(rows: Iterable[Row], codec: Codec, prefixes: Sequence[Path]) -> None:
