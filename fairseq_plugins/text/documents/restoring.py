@@ -14,7 +14,7 @@ from fairseq_plugins.text.documents.numbers import (
     has_signs_of,
     is_written_otherwise,
 )
-from fairseq_plugins.text.documents.placing import LEAST_SHARE, place_marks, projection
+from fairseq_plugins.text.documents.placing import LEAST_SHARE, Placement, place_marks, projection
 from fairseq_plugins.text.documents.punctuation import with_ending, without_strays
 from fairseq_plugins.text.documents.segments import WORD, Copy, Mark, Segment, forms_of_stand_in
 from fairseq_plugins.text.languages import Conventions
@@ -27,9 +27,7 @@ _LEAST_NUMBER_SHARE = 0.2  # for a wrong number to be taken for the source's
 
 class Restored(NamedTuple):
     text: str
-    lost_numbers: bool = (
-        False  # Then they have been put back, but the words around them may be off.
-    )
+    lost_numbers: bool = False  # They have been put back, but the words around them may be off.
 
 
 def restore(
@@ -169,38 +167,35 @@ class _Draft:
         return missing
 
     def insert(self, marks: Sequence[Mark]) -> None:
+        """Each leans on the word before its gap, or on the word after it."""
         earliest, last_gap = 0, 0
-        for gap, mark, is_closing, is_opening in place_marks(
-            marks, self.shares, range(len(self.words))
-        ):
+        for placed in place_marks(marks, self.shares, range(len(self.words))):
+            gap, mark, is_last = placed.gap, placed.mark, placed.gap == len(self.words)
             # The gap's text, which a repaired number's sign may have narrowed.
             start = self._past_replaced(self.words[gap - 1][1] if gap else 0, 1)
-            end = self._past_replaced(self.words[gap][0], -1) if self.words[gap:] else start
-            is_first = not gap or (gap == last_gap and earliest >= end > start)
-            clings_right = not mark.is_word and mark.after.isalnum() and mark.before in ("", " ")
-            if is_closing or not (self.words[gap:] and (is_opening or clings_right or is_first)):
-                position = (
-                    _PUNCTUATION.match(self.text, start).end()
-                    if mark.follows_punctuation
-                    else start
-                )
-                text = (
-                    mark.closing
-                    if is_closing
-                    else " " * (mark.before == " " or mark.is_word) + mark.opening
-                )
-                is_glue = (
-                    not (is_closing or is_opening or mark.is_word)
-                    and mark.before != " "
-                    and mark.after.isalnum()
-                )
-                if is_glue and self.text[position:end] == " ":
-                    self.characters[position] = GONE  # As `<br>`, or a dash without spaces.
+            end = start if is_last else self._past_replaced(self.words[gap][0], -1)
+            has_no_word_before = not gap or (gap == last_gap and earliest >= end > start)
+            is_prefix = not mark.is_word and mark.after.isalnum() and mark.before in ("", " ")
+            leads = placed.is_opening or is_prefix or has_no_word_before
+            if leads and not (is_last or placed.is_closing):
+                is_spaced = not placed.is_opening and (mark.after == " " or mark.is_word)
+                position, text = end, mark.opening + " " * is_spaced
             else:
-                position = end
-                text = mark.opening + " " * (not is_opening and (mark.after == " " or mark.is_word))
+                position, text = self._trailing(placed, start, end)
             earliest, last_gap = max(position, earliest), gap
-            self.inserted[earliest] = self.inserted.get(earliest, "") + (text or "")
+            self.inserted[earliest] = self.inserted.get(earliest, "") + text
+
+    def _trailing(self, placed: Placement, start: int, end: int) -> tuple[int, str]:
+        """Where in the gap a mark goes that follows a word, and its text."""
+        mark = placed.mark
+        if mark.follows_punctuation:
+            start = _PUNCTUATION.match(self.text, start).end()
+        if placed.is_closing:
+            return start, mark.closing or ""
+        is_spaced = mark.before == " " or mark.is_word
+        if not is_spaced and mark.after.isalnum() and self.text[start:end] == " ":
+            self.characters[start] = GONE  # As `<br>`, or a dash without spaces.
+        return start, " " * is_spaced + mark.opening
 
     def _past_replaced(self, position: int, step: int) -> int:
         while 0 < position < len(self.characters) and self.characters[position] == "":
