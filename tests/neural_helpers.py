@@ -1,11 +1,16 @@
 """Small models with random weights, for tests that need no training."""
 
 import random
+from argparse import Namespace
 
+import pytest
 import torch
+from fairseq.models import ARCH_CONFIG_REGISTRY, ARCH_MODEL_REGISTRY
 
+from fairseq_plugins.generators.steppers import Ensemble
 from fairseq_plugins.models.annotations import SourceAnnotations
 from fairseq_plugins.models.architectures import MODELS
+from fairseq_plugins.models.checkpoint import save_model, write_checkpoint
 from fairseq_plugins.models.codec import Codec, Side, pad_annotations, pad_sequences
 from fairseq_plugins.models.vocabulary import EOS, make_dictionary, own_symbols
 from fairseq_plugins.morphology.conllu import Word
@@ -100,6 +105,62 @@ def random_model(codec, seed=0, model="cgru", **options):
         for parameter in model.parameters():
             parameter.add_(0.2 * torch.randn_like(parameter))
     return model.eval()
+
+
+ONE_LAYER = {"encoder_ffn_embed_dim": 16, "encoder_layers": 1, "decoder_layers": 1}
+CONVOLUTION = {"conv_type": "dynamic", "kernel_size_list": [3]}
+STOCK = {
+    "lstm": {"encoder_bidirectional": True, "decoder_out_embed_dim": 8},
+    "transformer": ONE_LAYER,
+    "lightconv": ONE_LAYER
+    | {"weight_softmax": True}
+    | {f"{side}coder_{name}": own for side in ("en", "de") for name, own in CONVOLUTION.items()},
+}
+
+
+def _stock_options(arch, **options):
+    sizes = {"encoder_embed_dim": 16, "decoder_embed_dim": 16}
+    args = Namespace(arch=arch, _name=arch, criterion="", **sizes | STOCK[arch] | options)
+    ARCH_CONFIG_REGISTRY[arch](args)
+    return args
+
+
+def stock_model(codec, arch, seed=0, **options):
+    """One of fairseq's own."""
+    torch.manual_seed(seed)
+    return ARCH_MODEL_REGISTRY[arch].build_model(_stock_options(arch, **options), codec).eval()
+
+
+def save_stock_model(path, codec, arch, seed=0, **options):
+    save_model(path, random_model(codec), codec)
+    checkpoint, model = torch.load(path), stock_model(codec, arch, seed, **options)
+    codec.stamp(model)
+    checkpoint["model"] = model.state_dict()
+    checkpoint["cfg"]["model"] = _stock_options(arch, **options)
+    write_checkpoint(path, checkpoint)
+
+
+def assert_same_paths(lists, expected_lists, tolerance=1e-4):
+    for paths, expected_paths in zip(lists, expected_lists, strict=True):
+        assert [path.tokens for path in paths] == [path.tokens for path in expected_paths]
+        for path, expected in zip(paths, expected_paths, strict=True):
+            assert path.log_probs == pytest.approx(expected.log_probs, abs=tolerance)
+            assert path.guidance == pytest.approx(expected.guidance, abs=100 * tolerance)
+            assert (path.met, path.required) == (expected.met, expected.required)
+            torch.testing.assert_close(path.attention, expected.attention, atol=tolerance, rtol=0)
+
+
+def watch_batches(monkeypatch):
+    """A list that gains the size of each batch. With more threads, they would share a batch."""
+    sizes, start = [], Ensemble.start
+
+    def watched(ensemble, sources, *others):
+        sizes.append(len(sources))
+        return start(ensemble, sources, *others)
+
+    monkeypatch.setattr(Ensemble, "start", watched)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    return sizes
 
 
 def random_lines(lengths, words="a b c d e f g h", seed=0):

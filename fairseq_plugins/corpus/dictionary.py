@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from fairseq_plugins.text.errors import InputError, blaming
-from fairseq_plugins.text.lines import display_name, read_cells, unquoted
+from fairseq_plugins.text.lines import display_name, read_lines, unquoted
 
 _FAST_ALIGN_NULL = "<eps>"
 _FEW_ENTRIES = 20  # So few may all be words that the model has never seen.
@@ -42,9 +43,11 @@ def read_dictionary(path: str | Path) -> dict[str, str]:
     Of a word's entries the one with the highest score counts, and of equal ones the first.
     """
     best: dict[str, tuple[float, str]] = {}
-    for number, cells in read_cells(path):
-        line = " ".join(cells)
-        fields = line.split() if cells[1:] else list(map(unquoted, line.split()))
+    for number, line in enumerate(read_lines(path), 1):
+        cells = normalize("NFC", line).split("\t" if "\t" in line.strip() else None)
+        fields = [field for cell in cells for field in unquoted(cell.strip()).split()]
+        if not fields:
+            continue
         score = _score(fields)
         if math.isnan(score):
             raise InputError(

@@ -69,6 +69,8 @@ class FairseqGenerator:
         batch_size: int | None = None,
     ):
         self.batch_size = batch_size
+        for model in models:
+            model.eval()  # Callers count on it, since fairseq's own generator does it.
         self.ensemble = Ensemble(models, mean=mean, shortlist=shortlist)
         self.score_reference = _option(args, "score_reference")
         self.alignment = _option(args, "print_alignment")

@@ -48,6 +48,7 @@ class MorphTranslationConfig(BaseTaskConfig):
     unk_method: UnknownWordMethod = option(METHODS[0], "how unknown words are replaced")
     unk_dictionary: str = option("", "translations of source words, from `morphmt align`")
     train_subset: str = II("dataset.train_subset")
+    batch_size: Optional[int] = II("dataset.batch_size")  # noqa: UP045
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
     post_process: Optional[str] = II("common_eval.post_process")  # noqa: UP045

@@ -54,8 +54,9 @@ class MorphTranslationTask(BaseTask):
     Every checkpoint stores the codec, and so translates raw text by itself.
     """
 
-    def __init__(self, cfg: MorphTranslationConfig, **_: Any):
+    def __init__(self, cfg: MorphTranslationConfig, from_checkpoint: bool = False, **_: Any):
         super().__init__(cfg)
+        self._has_stored_options = from_checkpoint
         # Unlike Path's test, this one takes a list of shards that is too long for a path.
         is_one = os.path.isdir(cfg.data)  # noqa: PTH112
         folders = [cfg.data] if is_one else cfg.data.split(os.pathsep)
@@ -102,8 +103,13 @@ class MorphTranslationTask(BaseTask):
         return {"codec": replace(self.codec, source_annotations=annotations).to_state()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        if self._codec is None and "codec" in state_dict:
-            self._codec = Codec.from_state(state_dict["codec"])
+        """fairseq gives that of each member of an ensemble."""
+        if "codec" not in state_dict:
+            return
+        codec = Codec.from_state(state_dict["codec"])
+        self._codec = self._codec or codec
+        # With a joint vocabulary, the weights of both directions would load.
+        codec.check_languages(*self._codec.languages, owner="a checkpoint")
 
     def load_dataset(self, split: str, epoch: int = 1, **_: Any) -> None:
         training = split == self.cfg.train_subset
@@ -192,7 +198,9 @@ class MorphTranslationTask(BaseTask):
         table, sizes = self.cfg.shortlist, (self.cfg.shortlist_frequent, self.cfg.shortlist_best)
         if not (customised or needs_stock_search(args)):
             shortlist = Shortlist(ShortlistOptions(table, *sizes), self.codec) if table else None
-            return FairseqGenerator(models, args, mean, shortlist)
+            # A size that a checkpoint has stored was for training.
+            batch_size = None if self._has_stored_options else self.cfg.batch_size
+            return FairseqGenerator(models, args, mean, shortlist, batch_size)
         if table or mean != MEANS[0] or any(map(is_right_to_left, models)):
             raise InputError(
                 "these options need fairseq's own search, which takes neither --ensemble-mean, "
@@ -203,7 +211,9 @@ class MorphTranslationTask(BaseTask):
     @cached_property
     def printer(self) -> Printer:
         dictionary = read_dictionary(self.cfg.unk_dictionary) if self.cfg.unk_dictionary else {}
-        return Printer(self.codec, UnknownWords(str(self.cfg.unk_method), dictionary))
+        unknown_words = UnknownWords(str(self.cfg.unk_method), dictionary)
+        unknown_words.check(self.codec)
+        return Printer(self.codec, unknown_words)
 
     def inference_step(
         self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **options: Any

@@ -1,35 +1,36 @@
 import math
-from argparse import Namespace
 from itertools import product
 
 import numpy as np
 import pytest
 import torch
-from fairseq.models import ARCH_CONFIG_REGISTRY, ARCH_MODEL_REGISTRY
 from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_plugins.generators.batches import score_all, search_all
-from fairseq_plugins.generators.beam_search import SearchConfig, best_extensions
+from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.extensions import best_extensions
 from fairseq_plugins.generators.steppers import Ensemble
 from fairseq_plugins.models.vocabulary import EOS, UNK
 from fairseq_plugins.text.errors import InputError
-from neural_helpers import VARIANTS, random_lines, random_model, training_sample, word_codec
+from neural_helpers import (
+    STOCK,
+    VARIANTS,
+    assert_same_paths,
+    random_lines,
+    random_model,
+    stock_model,
+    training_sample,
+    word_codec,
+)
 
 CODEC = word_codec()
 LINES = random_lines([1, 30, 4, 9, 2, 17, 6, 12])
-STOCK = {
-    "lstm": {"encoder_bidirectional": True, "decoder_out_embed_dim": 8},
-    "transformer": {"encoder_ffn_embed_dim": 16, "encoder_layers": 1, "decoder_layers": 1},
-}
 
 
 def make_model(name, seed=0):
     if name in VARIANTS:
         return random_model(CODEC, seed, **VARIANTS[name])
-    torch.manual_seed(seed)
-    args = Namespace(encoder_embed_dim=16, decoder_embed_dim=16, criterion="", **STOCK[name])
-    ARCH_CONFIG_REGISTRY[name](args)
-    return ARCH_MODEL_REGISTRY[name].build_model(args, CODEC).eval()
+    return stock_model(CODEC, name, seed)
 
 
 @pytest.fixture(
@@ -56,6 +57,23 @@ def test_results_do_not_depend_on_the_batch(models):
                 assert path.attention.shape == (len(path.tokens), len(line.split()) + 1)
                 torch.testing.assert_close(path.attention, expected.attention, atol=1e-4, rtol=0)
                 torch.testing.assert_close(path.attention.sum(1), torch.ones(len(path.tokens)))
+
+
+def test_a_blank_line_that_gives_up_its_row_changes_no_neighbour(models):
+    """Two rows go into the first step, and two come out, both of one sentence."""
+    ensemble, sources = Ensemble(models), sources_of(["a b c d", ""], len(models))
+    config = SearchConfig(beam=2, nbest=2, max_length_ratio=0, max_length_extra=4, attention=True)
+    together = search_all(ensemble, sources, config)
+    assert_same_paths(together, search_all(ensemble, sources, config, batch_size=1))
+    targets = [[path.tokens for path in paths] for paths in together]
+    assert_same_paths(together, score_all(ensemble, sources, targets, attention=True))
+
+
+def test_a_list_that_branches_as_another_ends_is_scored_as_alone(models):
+    ensemble, sources = Ensemble(models), sources_of(["a b c d", "h g"], len(models))
+    targets = [list(map(CODEC.target.encode, own)) for own in (["a b c", "a d e"], ["f"])]
+    together, alone = (score_all(ensemble, sources, targets, True, size) for size in (2, 1))
+    assert_same_paths(together, alone)
 
 
 @pytest.mark.parametrize("limit", [3, 20])

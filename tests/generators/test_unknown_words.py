@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from fairseq_plugins.corpus.dictionary import read_dictionary
 from fairseq_plugins.generators.beam_search import Path, SearchConfig
 from fairseq_plugins.generators.translator import Translator, translate
 from fairseq_plugins.generators.unknown_words import UnknownWords, keep_most_names
@@ -12,6 +13,7 @@ from fairseq_plugins.models.codec import Codec, Side
 from fairseq_plugins.models.vocabulary import EOS, UNK, make_dictionary
 from fairseq_plugins.text.cutters import ListCutter
 from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.files import write_lines
 from fairseq_plugins.text.morphs import MorphSegmenter
 from fairseq_plugins.text.pipeline import Pipeline
 from fairseq_plugins.text.segmenters import SentencePieceSegmenter
@@ -40,8 +42,14 @@ def test_neither_the_end_symbol_nor_a_full_stop_is_copied(attention):
     assert replaced("see Cēsis .", [attention], "copy") == "Cēsis"
 
 
-def test_an_unknown_sign_is_copied():
-    assert replaced("see ☃ .", [[0.2, 0.5, 0.2, 0.1]]) == "☃"
+@pytest.mark.parametrize("method", ["copy", "names"])
+@pytest.mark.parametrize("mark", ["!", "☃", "&quot;"], ids=["mark", "sign", "escaped"])
+def test_an_unseen_mark_is_not_copied_in_place_of_a_name(method, mark):
+    assert replaced(f"see Tukums {mark}", [[0.05, 0.1, 0.8, 0.05]], method) == "Tukums"
+
+
+def test_a_sign_is_copied_if_the_source_has_no_word():
+    assert replaced("☃ .", [[0.7, 0.2, 0.1]]) == "☃"
 
 
 @pytest.mark.parametrize(
@@ -131,3 +139,56 @@ def test_a_word_level_model_prints_no_unknown_symbol_whatever_the_batch(tmp_path
         assert set(text.split()) <= {*line.split(), "jsem", "je", "."}
     plain = Translator(tmp_path / "model.pt", SearchConfig(), unknown_words=UnknownWords("none"))
     assert all("<unk>" in text for text in plain.translate(lines))
+
+
+@pytest.fixture(scope="module")
+def copier(tmp_path_factory):
+    """It writes nothing but unknown words."""
+    path, model = tmp_path_factory.mktemp("copier") / "model.pt", random_model(CODEC)
+    model.decoder.output_bias.data[UNK] = 50
+    save_model(path, model, CODEC)
+    return path
+
+
+def with_dictionary(model, path, lines):
+    write_lines(path, lines)
+    config = SearchConfig(max_length_ratio=0, max_length_extra=1)
+    return Translator(model, config, unknown_words=UnknownWords("names", read_dictionary(path)))
+
+
+def test_a_translation_copies_only_words(copier):
+    lines = [f"tukums {'! ' * count}".strip() for count in range(1, 9)]
+    assert translate(copier, lines, max_length_ratio=0, max_length_extra=1) == ["tukums"] * 8
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['"cold"\t"zima"', '"cold"\t"zima"\t"0.5"', '"cold" "zima"', "cold\tzima\t\t"],
+    ids=["cells", "score", "spaces", "empty cells"],
+)
+def test_a_dictionary_from_a_spreadsheet_is_used(copier, tmp_path, line):
+    translator = with_dictionary(copier, tmp_path / "words", [line])
+    assert list(translator.translate(["cold"])) == ["zima"]
+
+
+def test_a_quotation_mark_stays_a_word_of_a_dictionary(tmp_path):
+    write_lines(tmp_path / "words", ['"\t"', '"5"""\t"5"""'])
+    assert read_dictionary(tmp_path / "words") == {'"': '"', '5"': '5"'}
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["zima\tcold", "je\tis"], "columns seem to be swapped"),
+        ([f"Wort{number}\tslovo" for number in range(20)], "another language"),
+    ],
+    ids=["swapped", "foreign"],
+)
+def test_a_dictionary_that_matches_nothing_is_refused(copier, tmp_path, lines, cause):
+    with pytest.raises(InputError, match=cause):
+        with_dictionary(copier, tmp_path / "words", lines)
+
+
+def test_a_few_words_that_the_model_has_never_seen_make_a_dictionary(copier, tmp_path):
+    translator = with_dictionary(copier, tmp_path / "words", ["yeti\tsněžňák"])
+    assert list(translator.translate(["yeti"])) == ["sněžňák"]
