@@ -17,7 +17,7 @@ from torch import Tensor
 
 from fairseq_plugins.generators.constrained_beam import NONE, ConstrainedBeam, rank_adjustments
 from fairseq_plugins.generators.constraints import TokenConstraint
-from fairseq_plugins.generators.extensions import Scores, choose_extensions
+from fairseq_plugins.generators.extensions import Scores, choose_extensions, penalise_unknown
 from fairseq_plugins.generators.steppers import Ensemble, Source
 from fairseq_plugins.models.vocabulary import EOS, UNK
 from fairseq_plugins.text.errors import InputError
@@ -151,7 +151,9 @@ def beam_search(
         required = [[token for c in own for token in c.automaton.tokens] for own in constraints]
         shortlists = ensemble.shortlist.of([own[0] for own in sources], required)
     if bonds is not None and any(constraints):
-        constrained = ConstrainedBeam(constraints, bonds, shortlists, config.width)
+        constrained = ConstrainedBeam(
+            constraints, bonds, shortlists, config.width, config.unk_penalty
+        )
     state = ensemble.start(sources, shortlists)
     sentences = live = np.arange(len(lengths))
     totals, previous = np.zeros(len(lengths)), np.full(len(lengths), EOS)
@@ -159,16 +161,18 @@ def beam_search(
         for position in count():
             log_probs, attention, state = ensemble.step(ensemble.tensor(previous), state)
             scores = log_probs.numpy() if log_probs.is_cpu else log_probs
-            _restrict(scores, config)
-            at_limit = position >= limits[sentences]
+            # Tokens are only ruled out, so that scores stay the model's own.
+            scores[:, :EOS] = -math.inf
+            room = limits[sentences] - position
             if not config.min_length <= position < first_limit:
-                _restrict_length(scores, at_limit, too_short=position < config.min_length)
+                _restrict_length(scores, room <= 0, too_short=position < config.min_length)
             beams = (totals, sentences, free_places)
-            rows, tokens, token_log_probs = (
-                constrained.choose(scores, attention, *beams, live, previous, at_limit)
-                if constrained
-                else choose_extensions(scores, *beams)
-            )
+            if constrained:
+                chosen = constrained.choose(scores, attention, *beams, live, previous, room)
+            else:
+                penalise_unknown(scores, config.unk_penalty)
+                chosen = choose_extensions(scores, *beams)
+            rows, tokens, token_log_probs = chosen
             sentences, totals = sentences[rows], totals[rows] + token_log_probs
             if shortlists is not None:
                 tokens = shortlists[sentences, tokens]
@@ -199,16 +203,13 @@ def beam_search(
 def _ranked(ends: list[_End], history: list[_Choices], config: SearchConfig) -> list[_End]:
     steps = ((history[end.position].progress, end.choice) for end in ends)
     if progress := [own[choice] for own, choice in steps if own is not None]:
+        # One that the limit has cut off short of a constraint counts only for want of a better.
+        most = max(own["count"] for own in progress)
+        ends = [end for end, own in zip(ends, progress, strict=True) if own["count"] == most]
+        progress = [own for own in progress if own["count"] == most]
         guided = zip(ends, rank_adjustments(progress), progress, strict=True)
         ends = [_End(*end[:3], float(guidance), int(own["met"])) for end, guidance, own in guided]
     return sorted(ends, key=lambda e: -config.normalise(e.total + e.guidance, e.position + 1))
-
-
-def _restrict(log_probs: Scores, config: SearchConfig) -> None:
-    """Rule tokens out. The rest keep their values, so that scores stay the model's own."""
-    log_probs[:, :EOS] = -math.inf
-    if config.unk_penalty:
-        log_probs[:, UNK] -= config.unk_penalty  # type: ignore[assignment]
 
 
 def _restrict_length(log_probs: Scores, at_limit: np.ndarray, too_short: bool) -> None:

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 
 from fairseq_plugins.generators.constraints import TokenConstraint
-from fairseq_plugins.generators.extensions import Scores, best_of_rows
-from fairseq_plugins.models.vocabulary import EOS
+from fairseq_plugins.generators.extensions import Scores, best_of_rows, penalise_unknown
+from fairseq_plugins.models.vocabulary import EOS, UNK
 from fairseq_plugins.text.compiling import cached_njit
 
 NONE = -1
@@ -31,12 +31,14 @@ _MARGIN = 6.0  # Hypotheses this far below the best of their bank or a higher on
 _SPARE_PLACES = 6  # for all the unfinished banks; but each has at least one
 _UNMET_COST = 1000.0
 _DEPTHS = 64
+_HASH_FACTOR = 0x2545F4914F6CDD1D
 
 
 class _Graph(NamedTuple):
     """The automata of a batch, numbered in a row."""
 
     first_constraints: np.ndarray  # [sentences + 1]
+    reserves: np.ndarray  # [sentences]: the most tokens that its constraints can take
     starts: np.ndarray  # [constraints], like the next three
     first_positions: np.ndarray
     end_positions: np.ndarray
@@ -45,6 +47,7 @@ class _Graph(NamedTuple):
     final_weights: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
+    unknown_pieces: np.ndarray  # [edges]: a negative number for each, and 0 for a known piece
 
 
 # How far a hypothesis has come.
@@ -58,6 +61,7 @@ _PROGRESS = np.dtype(
         ("node", "i8"),
         ("depth", "i8"),
         ("edge", "i8"),  # that of its last token, or NONE
+        ("written", "i8"),  # a hash of its pieces
     ]
 )
 
@@ -71,14 +75,21 @@ class ConstrainedBeam:
         bonds: np.ndarray,
         shortlists: np.ndarray | None,
         width: int,
+        unk_penalty: float,
     ) -> None:
         flat = [constraint for own in constraints for constraint in own]
         automata = [constraint.automaton for constraint in flat]
         nodes = np.cumsum([0, *(len(own.final_weights) for own in automata)])
         edges = np.cumsum([0, *(len(own.tokens) for own in automata)])
         first_edges = (own.first_edges[:-1] + at for own, at in zip(automata, edges, strict=False))
+        self.pieces = [piece for own in automata for piece in own.pieces]
+        unknown_pieces = np.zeros(edges[-1], np.int64)
+        numbers: dict[str, int] = {}
+        for edge in np.flatnonzero(np.concatenate([own.tokens for own in automata]) == UNK):
+            unknown_pieces[edge] = numbers.setdefault(self.pieces[edge], -1 - len(numbers))
         self._graph = _Graph(
             np.cumsum([0, *map(len, constraints)]),
+            np.array([sum(c.automaton.longest for c in own) for own in constraints]),
             nodes[:-1],
             np.array([constraint.positions.start for constraint in flat]),
             np.array([constraint.positions.stop for constraint in flat]),
@@ -87,6 +98,7 @@ class ConstrainedBeam:
             np.concatenate([own.final_weights for own in automata]),
             np.concatenate([own.targets + at for own, at in zip(automata, nodes, strict=False)]),
             np.concatenate([own.weights for own in automata]),
+            unknown_pieces,
         )
         self._columns = np.concatenate(
             [
@@ -95,8 +107,8 @@ class ConstrainedBeam:
                 for constraint in own
             ]
         )
-        self.pieces = [piece for own in automata for piece in own.pieces]
-        self._bonds, self._shortlists, self._width = bonds, shortlists, width
+        self._bonds, self._shortlists = bonds, shortlists
+        self._width, self._unk_penalty = width, unk_penalty
         self._best_finished = np.full(len(constraints), -np.inf)
         self.progress = np.zeros(len(constraints), _PROGRESS)
         self.progress["active"] = NONE
@@ -110,13 +122,14 @@ class ConstrainedBeam:
         free_places: np.ndarray,
         live: np.ndarray,
         previous: np.ndarray,
-        at_limit: np.ndarray,
+        tokens_left: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As `best_extensions`. The rows are the `live` ones of the last choice."""
+        """As `choose_extensions`. The rows are the `live` ones of the last choice."""
         graph, progress = self._graph, self.progress[live]
         may_start = ~self._bonds[1, previous]
         rows, edges, owners = _open_edges(graph, progress, sentences, may_start)
         edge_log_probs = _to_numpy(log_probs[rows, self._columns[edges]])
+        penalise_unknown(log_probs, self._unk_penalty)  # A term's own pieces are exempt.
         # A constraint ends with its word: `kolo` is not met by `kolotoč`.
         ending = np.flatnonzero(progress["active"] != NONE)
         joins = self._bonds[0]
@@ -130,7 +143,7 @@ class ConstrainedBeam:
         rows, columns, values, self.progress = _fill_banks(
             graph,
             progress,
-            (totals, sentences, at_limit, weights),
+            (totals, sentences, tokens_left, weights),
             best,
             (rows, edges, owners, self._columns[edges], edge_log_probs),
             free_places,
@@ -197,7 +210,8 @@ def _fill_banks(
     best_finished: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The candidates are each row's best tokens, and its open edges. Rows are in order."""
-    totals, sentences, at_limit, attention = of_rows
+    totals, sentences, tokens_left, attention = of_rows
+    at_limit = tokens_left <= 0
     best_columns, best_log_probs = best
     edge_rows, edges, owners, edge_columns, edge_log_probs = of_edges
     room = best_columns.size + len(edges)
@@ -230,6 +244,7 @@ def _fill_banks(
             column, value = best_columns[row, rank], best_log_probs[row, rank]
             if value > -np.inf and (column != EOS or free.count == wanted or at_limit[row]):
                 after[size] = free
+                after[size].written = _hashed(own.written, column)
                 after[size].guidance += (
                     ignoring - _UNMET_COST * (wanted - free.count) * at_limit[row]
                 )
@@ -249,7 +264,8 @@ def _fill_banks(
             new, share = after[size], shares[owner - first]
             if owner != own.active:
                 is_likely = value >= _LIKELY or best_columns[row, 0] == EOS
-                if share < _LEAST_ATTENTION and not is_likely:
+                is_overdue = tokens_left[row] <= graph.reserves[sentence]
+                if share < _LEAST_ATTENTION and not (is_likely or is_overdue):
                     continue
                 new.guidance += _START_WEIGHT * np.log(max(share, 0.02))
             new.guidance += graph.weights[edge]
@@ -258,6 +274,7 @@ def _fill_banks(
             new.guidance += extra * value
             new.forced += (1 + extra) * value
             new.active, new.node, new.edge = owner, graph.targets[edge], edge
+            new.written = _hashed(own.written, graph.unknown_pieces[edge] or columns[size])
             new.depth = min(new.depth + 1, _DEPTHS - 1)
             banks[size] = new.count * _DEPTHS + new.depth
             size += 1
@@ -268,6 +285,7 @@ def _fill_banks(
             for index in _survivors(
                 scores[first_candidate:size],
                 banks[first_candidate:size],
+                after[first_candidate:size],
                 wanted * _DEPTHS,
                 free_places[sentence],
                 best_finished[sentence],
@@ -285,6 +303,7 @@ def _fill_banks(
 def _survivors(
     scores: np.ndarray,
     banks: np.ndarray,
+    progress: np.ndarray,
     top_bank: int,
     free_places: int,
     best_finished: float,
@@ -292,18 +311,36 @@ def _survivors(
     """The top bank is an ordinary beam. The others take turns, best first, the higher first."""
     order = np.argsort(-scores, kind="mergesort")
     order = order[np.argsort(-banks[order], kind="mergesort")]
-    turns = np.full(len(order), len(order))
+    turns, kept = np.full(len(order), len(order)), np.empty_like(order)
     bar, rank = best_finished, 0
     for place in range(len(order)):
         index = order[place]
-        rank = rank + 1 if place and banks[order[place - 1]] == banks[index] else 0
-        bar = max(bar, scores[index])
-        if scores[index] == -np.inf or not free_places:
+        if place and banks[order[place - 1]] != banks[index]:
+            rank = 0
+        bar, is_top = max(bar, scores[index]), banks[index] == top_bank
+        has_place = rank < (free_places if is_top else _SPARE_PLACES)
+        if scores[index] == -np.inf or not (free_places and has_place):
             continue
-        if banks[index] == top_bank:
-            turns[place] = NONE if rank < free_places else len(order)
-        elif scores[index] >= bar - _MARGIN:
-            turns[place] = rank
+        if (is_top or scores[index] >= bar - _MARGIN) and _is_new(progress, index, kept[:rank]):
+            turns[place], kept[rank] = NONE if is_top else rank, index
+            rank += 1
     places = np.argsort(turns, kind="mergesort")
     count = (turns == NONE).sum() + max((turns == 0).sum(), _SPARE_PLACES)
     return order[places[: min(count, (turns < len(order)).sum())]]
+
+
+@cached_njit(nogil=True)
+def _is_new(progress: np.ndarray, index: int, others: np.ndarray) -> bool:
+    """A word that occurs twice may count as a constraint in either place, with the same future."""
+    own = progress[index]
+    for other in others:
+        rival = progress[other]
+        if (rival.written, rival.met, rival.edge) == (own.written, own.met, own.edge):
+            return False
+    return True
+
+
+@cached_njit(nogil=True)
+def _hashed(before: int, piece: int) -> int:
+    mixed = (before ^ piece) * _HASH_FACTOR
+    return mixed ^ mixed >> 32

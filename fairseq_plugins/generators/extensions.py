@@ -3,9 +3,15 @@
 import numpy as np
 from torch import Tensor
 
+from fairseq_plugins.models.vocabulary import UNK
 from fairseq_plugins.text.compiling import cached_njit
 
 Scores = np.ndarray | Tensor  # [rows, columns]; on a CPU NumPy is quicker to call
+
+
+def penalise_unknown(log_probs: Scores, penalty: float) -> None:
+    if penalty:
+        log_probs[:, UNK] -= penalty  # type: ignore[assignment]
 
 
 def choose_extensions(

@@ -7,10 +7,12 @@ from torch.utils._pytree import tree_leaves
 
 from fairseq_plugins.generators import cuda_graphs
 from fairseq_plugins.generators.batches import score_all, search_all
-from fairseq_plugins.generators.beam_search import SearchConfig
+from fairseq_plugins.generators.beam_search import Demands, SearchConfig
+from fairseq_plugins.generators.constraints import Speller, TokenConstraint
 from fairseq_plugins.generators.shortlist import Shortlist, ShortlistOptions
 from fairseq_plugins.generators.steppers import Ensemble
 from fairseq_plugins.models.precision import full_precision
+from fairseq_plugins.text.documents.segments import Phrase
 from fairseq_plugins.text.errors import InputError
 from neural_helpers import CASES, PLAIN, random_lines, random_model
 
@@ -110,6 +112,17 @@ def test_graphs_serve_an_ensemble_with_a_shortlist(to_gpu, tmp_path):
     expected = search_all(Ensemble(models, shortlist=shortlist), sources, SEARCH)
     ensemble = Ensemble(list(map(to_gpu, models)), shortlist=shortlist, cuda_graphs=True)
     assert_same(search_all(ensemble, sources, SEARCH), expected)
+
+
+def test_graphs_serve_a_search_with_constraints(to_gpu):
+    speller, model = Speller(PLAIN.target), random_model(PLAIN)
+    automaton = speller.automaton((Phrase({("ab",): 0.0}, {("ba",): 0.0, ("c",): -1.0}),))
+    constraints = [[TokenConstraint(automaton, range(1))], []] * 2
+    job = [[PLAIN.read(line)] for line in LINES], SEARCH, None
+    demands = Demands(constraints, [False] * len(LINES), speller.bonds)
+    expected = search_all(Ensemble([model]), *job, demands)
+    assert [paths[0].met for paths in expected] == [1, 0, 1, 0]
+    assert_same(search_all(Ensemble([to_gpu(model)], cuda_graphs=True), *job, demands), expected)
 
 
 def test_graphs_are_refused_on_a_cpu():
