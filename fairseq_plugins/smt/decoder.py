@@ -150,19 +150,16 @@ class Decoder:
         """The spellings whose words the model knows take the place of the position's copy."""
         ids, width = self.model.target_ids, self._table.width
         known = [own for own in spellings if len(own) <= width and all(map(ids.__contains__, own))]
+        if not known:
+            return options
         added = np.zeros(len(known), OPTION)
+        scores = slice(TRANSLATION, TRANSLATION + self._table.scores.shape[1])
         for option, pieces in zip(added, known, strict=True):
             option["start"], option["end"], option["length"] = position, position + 1, len(pieces)
             option["words"][: len(pieces)], option["links"] = [ids[own] for own in pieces], 1
             option["features"][[WORDS, PHRASES]] = -len(pieces), 1
-            option["features"][TRANSLATION : TRANSLATION + self._table.scores.shape[1]] = spellings[
-                pieces
-            ]
-        return (
-            np.concatenate([options[options["start"] != position], added], dtype=OPTION)
-            if known
-            else options
-        )
+            option["features"][scores] = spellings[pieces]
+        return np.concatenate([options[options["start"] != position], added], dtype=OPTION)
 
     def _scorer(self, source: np.ndarray, options: np.ndarray) -> Scorer:
         most_steps, network = 2 * self._table.width, self._network

@@ -24,7 +24,7 @@ from fairseq_plugins.smt.storage import Model
 from fairseq_plugins.text.documents.alignment import positions_of, word_alignment, words_of_pieces
 from fairseq_plugins.text.documents.reader import Document, Reader
 from fairseq_plugins.text.documents.restoring import restore
-from fairseq_plugins.text.documents.segments import Constraint, Segment, Spellings
+from fairseq_plugins.text.documents.segments import WORD, Constraint, Segment, Spellings
 from fairseq_plugins.text.languages import conventions_of
 
 DEFAULT_MAX_SOURCE_LENGTH = 200
@@ -127,17 +127,7 @@ class PhraseBasedSystem:
         pieces = self.source.encode(segment.text)
         if not pieces:
             return {"": (0.0, np.zeros(len(self.decoder.names)))}, False
-        # The pieces of a constraint count as one position, which has only its phrases.
-        starts, required = list(range(len(pieces))), {}
-        if segment.constraints:
-            words = words_of_pieces(self.source, pieces, segment.text)
-            spans = {positions_of(own.words, words): own for own in segment.constraints}
-            starts = sorted({*starts}.difference(*(span[1:] for span in spans)))
-            required = {
-                starts.index(s[0]): _spellings(own)
-                for s, own in spans.items()
-                if s and s[0] in starts
-            }
+        starts, required = self._positions(segment, pieces)
         entries: Entries = {}
         lost_numbers = []
         for found in self.decoder.decode([pieces[start] for start in starts], required):
@@ -152,6 +142,28 @@ class PhraseBasedSystem:
             if len(entries) == self.config.nbest:
                 break
         return entries, lost_numbers[0]
+
+    def _positions(
+        self, segment: Segment, pieces: list[str]
+    ) -> tuple[list[int], dict[int, Spellings]]:
+        """The piece that starts each position, and the spellings that constraints demand of some.
+
+        A constraint's pieces are one position. It takes in an article that the target has no word
+        for: no phrase can cover the two any more, and by itself the article would become a word.
+        """
+        if not segment.constraints:
+            return list(range(len(pieces))), {}
+        words = words_of_pieces(self.source, pieces, segment.text)
+        articles = self.reader.conventions.articles.split() if self._conventions.no_articles else ()
+        texts, spans = WORD.findall(segment.text.lower()), {}
+        for constraint in segment.constraints:
+            first, end = constraint.words.start, constraint.words.stop
+            first -= bool(first and texts[first - 1] in articles)
+            spans[positions_of(range(first, end), words)] = constraint
+        starts = sorted(set(range(len(pieces))).difference(*(span[1:] for span in spans)))
+        places = {start: place for place, start in enumerate(starts)}
+        found = (span for span in spans if span and span[0] in places)
+        return starts, {places[span[0]]: _spellings(spans[span]) for span in found}
 
     def _join(self, document: Document, parts: Sequence[Future[Entries]]) -> Entries:
         """The best translations of a line, from those of its sentences."""

@@ -32,6 +32,8 @@ class Conventions:
     function_words: str = ""
     auxiliaries: str = ""
     determiners: str = ""
+    articles: str = ""
+    no_articles: bool = False  # Without either, it is not known whether the language has any.
     plural: str = "(?!)"  # a pattern for the words that may be a plural noun
     name_endings: str = ""  # the cases of a foreign man's name
     # Patterns for the start of the words for 0, 1, 2 and so on, and of the words for signs.
@@ -59,6 +61,7 @@ _CONVENTIONS = {
         function_words="a an the and or but nor as at by for from in into of off on onto over per "
         "than to up upon via vs with about without under between after before",
         auxiliaries="is are was were has have had will would can could does did",
+        articles="a an the",
         determiners="a an the his her their its my your our",
         plural=r"\w+[^isu']s|people|men|women|children|feet|new|more|other",
         number_words=r"zero one\b|first two|second|both three|third four five|fifth six seven "
@@ -75,6 +78,7 @@ _CONVENTIONS = {
         "PhDr RNDr",
         before_numbers="č čl odst str tel r s max min cca obr tab",
         ordinals_have_stops=True,
+        no_articles=True,
         number_words=r"nul jed(en|n(a|o|é|u|ou|oho|om|omu|ím))\b|prvn dv(a|ě|ou|ěma)\b|dvoj|druh "
         r"tř(i|í|ech|em|emi)\b|troj|třet čt(yř(?!ic)|veř|vrt) pět|pát šest(?!n) sedm(?!n|d) "
         r"osm(?!n|d) dev(ět|ít|át) des(et|ít|át) jedenáct dvanáct",
@@ -89,6 +93,7 @@ _CONVENTIONS = {
         titles="apm dr piem plkst prof sk",
         before_numbers="lpp nr tālr",
         ordinals_have_stops=True,
+        no_articles=True,
         number_words=r"null vien(s|a|u|am|ai|as|ā)\b|pirm div(?!p|d)|otr tr(īs(?!p|d)|ij|im|eš) "
         "četr(?!p|d)|ceturt piec(?!p|d)|piekt seš(?!p|d)|sest septi(?!ņp|ņd) asto(?!ņp|ņd) "
         "devi(?!ņp|ņd)|devīt desmit vienpadsmit divpadsmit",
@@ -103,6 +108,7 @@ _CONVENTIONS = {
         titles="esim ks ml mm nk ns prof ts vrt",
         before_numbers="n s puh",
         ordinals_have_stops=True,
+        no_articles=True,
         number_words="noll yksi|yh(den|tä|del|des|teen)|ensimmäi kaksi|kah(de(?!ks)|ta|te) kolm "
         "nelj vii[sdt] kuu(si|de|tt|te) seitsem kahdeks yhdeks kymmen",
         sign_names="$=dollar €=euro £=pun[tn] %=prosent °=aste",

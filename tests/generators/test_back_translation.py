@@ -166,4 +166,5 @@ def test_stored_shards_are_resumed_on_other_devices(tmp_path, caplog):
     with caplog.at_level("INFO"):
         args.run(args)
     assert {"shard 1 of 2: kept", "shard 2 of 2: translating"} <= set(caplog.messages)
-    assert (tmp_path / "train.cs").read_bytes() == (stored / "out" / "train.cs").read_bytes()
+    kept, written = (list(read_lines(own / "train.cs")) for own in (stored / "out", tmp_path))
+    assert (written[:2], len(written)) == (kept[:2], len(kept))

@@ -208,7 +208,7 @@ def test_a_model_of_the_first_format_gives_the_same_lists(tmp_path):
     stored = Path(__file__).with_name("format-1")
     shutil.unpack_archive(stored / "model.zip", tmp_path)
     expected = json.loads((stored / "lists.json").read_text())
-    lists = PhraseBasedSystem(tmp_path, SearchOptions(nbest=3)).search(expected)
+    lists = PhraseBasedSystem(tmp_path, SearchOptions(nbest=3), raw=True).search(expected)
     for entries, pairs in zip(lists, expected.values(), strict=True):
         assert {e.text: e.score for e in entries} == pytest.approx(dict(pairs), abs=1e-4)
 

@@ -145,7 +145,9 @@ class Reader:
         return [part for sentence in sentences for part in self._cut(sentence)]
 
     def _add_sentences(self, document: Document, like: Document | None) -> None:
-        stand_ins = like and {c.text: c.stand_in for own in like.segments for c in own.copies}
+        stand_ins = None
+        if like:
+            stand_ins = {copy.text: copy.stand_in for own in like.segments for copy in own.copies}
         line = document.line
         head = _HEAD.match(line)
         is_a_date = head["ordinal"] and line[head.end() : head.end() + 1].islower()

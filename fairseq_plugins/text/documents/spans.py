@@ -110,7 +110,7 @@ def find_spans(line: str, unseen: regex.Pattern | None = None) -> list[Span]:
     names: dict[Span, str] = {}
     is_table = line.lstrip().startswith("|") or line.rstrip().endswith("|")
     for match in _SPAN.finditer(line):
-        span = Span(*match.span(), Kind.MARK)
+        span = Span(match.start(), match.end(), Kind.MARK)
         if match["word"] or match["number"]:
             span.kind = Kind.WORD if match["word"] else Kind.NUMBER
         elif match["bar"]:
@@ -139,7 +139,8 @@ def find_spans(line: str, unseen: regex.Pattern | None = None) -> list[Span]:
 
 def masked(line: str, spans: Iterable[Span], numbers: bool = False) -> str:
     """The line at its own length, with each span's characters replaced by its kind's."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for span in spans:
         if mask := span.kind.value or numbers * Kind.WORD.value:
             parts += line[position : span.start], mask * (span.end - span.start)
@@ -179,7 +180,7 @@ def _pair(names: dict[Span, str]) -> None:
 
 def _unseen(masked_line: str, unseen: regex.Pattern) -> Iterator[Span]:
     for match in unseen.finditer(masked_line):
-        yield Span(*match.span(), Kind.WORD if match["word"] else Kind.MARK)
+        yield Span(match.start(), match.end(), Kind.WORD if match["word"] else Kind.MARK)
 
 
 def unseen_pattern(seen: Iterable[str]) -> regex.Pattern:
