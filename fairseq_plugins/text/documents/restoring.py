@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -132,8 +133,13 @@ class _Draft:
             self._replace(*place, written if is_whole else number.text)
         lost = []
         for number in unmatched:
-            if is_written_otherwise(number.text, self._aligned(number), target):
-                for place in self._numbers_for(number):
+            places = self._numbers_for(number)
+            # `5 38` is no range.
+            runs_together = any(a[1] + 1 == b[0] for a, b in pairwise(sorted(places)))
+            if not runs_together and is_written_otherwise(
+                number.text, self._aligned(number), target
+            ):
+                for place in places:
                     del spare[place]
             else:
                 lost.append(number)

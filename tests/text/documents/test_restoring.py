@@ -66,6 +66,7 @@ def test_spans_move_with_their_words_unless_they_are_filled_in_by_position(line,
         ("It is 5 €.", writing("Je to 5.", 1, 0, 2), "Je to 5 €."),
         ("At 3 p.m. today.", writing("V 15:00 dnes.", 0, 1, 3), "V 15:00 dnes."),
         ("In 10-15 days.", writing("Za 10 až 15 dní.", 0, 1, 1, 1, 2), "Za 10 až 15 dní."),
+        ("In 10-15 days.", writing("Za 10 15 dní.", 0, 1, 1, 2), "Za 10-15 dní."),
         ("ten men and 77 dogs", writing("10 mužů a psi", 0, 1, 2, 4), "10 mužů a 77 psi"),
     ],
 )
