@@ -8,6 +8,7 @@ from fairseq_plugins.morphology.dictionary import Analysis
 from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.form_sources import load_dictionary
 from fairseq_plugins.morphology.glossary.files import GlossaryEntry
+from fairseq_plugins.morphology.glossary.inflection_classes import grammar_of
 from fairseq_plugins.morphology.glossary.paradigms import (
     DictionaryParadigms,
     WordListParadigms,
@@ -17,7 +18,7 @@ from fairseq_plugins.morphology.tags import NULL_TAG
 from fairseq_plugins.text.documents.segments import Phrase, Spellings
 from fairseq_plugins.text.pipeline import Pipeline
 
-_SHORTEST_INFLECTED = 3
+SHORTEST_INFLECTED = 3
 
 
 class TermInflector:
@@ -32,6 +33,7 @@ class TermInflector:
     ) -> None:
         """A generator among `forms` inflects `lemmas`. A factored target holds them already."""
         self.target, self._vocabulary = target, vocabulary
+        self._prepositions = grammar_of(target.lang).prepositions.split()
         self._listed = None
         if isinstance(target, FactoredPipeline):
             self._listed = DictionaryParadigms(target.dictionary)
@@ -47,12 +49,16 @@ class TermInflector:
         tokens = self.target.tokenize(entry.target)
         # Of several words, it is not known which one takes the number.
         is_plural = is_plural if len(tokens) == 1 else None
-        return Phrase(*(self._spellings(token, bool(entry.mode), is_plural) for token in tokens))
+        words, is_fixed = [], bool(entry.mode)
+        for token in tokens:
+            is_fixed |= token in self._prepositions
+            words.append(self._spellings(token, is_fixed, is_plural))
+        return Phrase(*words)
 
     def _spellings(self, word: str, is_fixed: bool, is_plural: bool | None) -> Spellings:
         """The base form comes first."""
         target = self.target
-        is_fixed |= len(word) < _SHORTEST_INFLECTED or not word[-1].islower()
+        is_fixed |= len(word) < SHORTEST_INFLECTED or not word[-1].islower()
         if isinstance(target, FactoredPipeline) and self._listed:
             tags = [] if is_fixed else self._listed.tags(word)
             analyses = [Analysis(word, tag) for tag in tags] or target.dictionary.analyses(word)

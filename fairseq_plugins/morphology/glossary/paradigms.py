@@ -10,13 +10,8 @@ from os.path import commonprefix
 import regex
 
 from fairseq_plugins.morphology.dictionary import FormDictionary
-from fairseq_plugins.morphology.glossary.inflection_classes import (
-    GRAMMARS,
-    Grammar,
-    InflectionClass,
-)
+from fairseq_plugins.morphology.glossary.inflection_classes import InflectionClass, grammar_of
 from fairseq_plugins.morphology.tags import NULL_TAG, part_of_speech, word_class
-from fairseq_plugins.text.languages import base_language
 
 # In natural logarithms. Chosen on the dev set of Multi30k.
 _RARE_COST, _UNKNOWN_COST, _NEGATION_COST, _NUMBER_COST = 1.5, 1.0, 2.0, 3.0
@@ -25,6 +20,7 @@ _MARGIN = 2.5  # A class that is this much less likely than the best is left out
 _WHOLE_WORD_WEIGHT = 30  # Only so sure a class may take a whole word for its ending.
 _LONGEST_ENDING = 3
 _LEAST_STEM = 3
+_SURE_PART = 5  # A word of this length hardly ends another by chance.
 _LEAST_SUPPORT = 0.1  # of the words with an ending, that also occur with the other
 
 
@@ -37,11 +33,13 @@ class WordListParadigms:
 
     def __init__(self, words: Set[str], lang: str) -> None:
         self.words = words
-        grammar = GRAMMARS.get(base_language(lang), Grammar([], []))
+        grammar = grammar_of(lang)
         self._classes = [(regex.compile(f"(?:{own.pattern})$"), own) for own in grammar.classes]
         self.has_classes = bool(self._classes)
         self._changes = [(regex.compile(old), new) for old, new in grammar.sound_changes]
         self._joined = lru_cache(100_000)(self._apply_changes)
+        self._never_negated = regex.compile(grammar.never_negated)
+        self._has_compounds = grammar.has_compounds
 
     def forms(
         self, lemma: str, listed: Container[str] = (), is_plural: bool | None = None
@@ -49,10 +47,30 @@ class WordListParadigms:
         """The `listed` forms count as known words too. `is_plural` is the source's number."""
         if not self.has_classes:
             return dict.fromkeys(self._similar_words(lemma), 0.0)
+        cut = self._start_of_last_part(lemma)
+        first = lemma[:cut]
 
         def is_known(form: str) -> bool:
-            return form in listed or form.lower() in self.words
+            whole = first + form
+            return whole in listed or whole.lower() in self.words or form in self.words
 
+        priors = self._priors(lemma[cut:], is_known, is_plural)
+        return {first + form: prior for form, prior in priors.items()}
+
+    def _start_of_last_part(self, lemma: str) -> int:
+        """A compound is rarely known, but its last part may be, and that decides its forms."""
+        cuts = range(_LEAST_STEM, len(lemma) - _LEAST_STEM) if self._has_compounds else ()
+        for cut in cuts:
+            last = lemma[cut:]
+            if last in self.words and (
+                min(cut + 1, len(last)) >= _SURE_PART or lemma[:cut].lower() in self.words
+            ):
+                return cut
+        return 0
+
+    def _priors(
+        self, lemma: str, is_known: Callable[[str], bool], is_plural: bool | None
+    ) -> dict[str, float]:
         paradigms = []
         for pattern, own in self._classes:
             if (match := pattern.search(lemma)) and (
@@ -66,10 +84,11 @@ class WordListParadigms:
         priors = {} if paradigms else {lemma: 0.0}
         for score, forms, own in paradigms:
             if score >= best - _MARGIN:
+                negates = own.negation and lemma[0].islower() and not lemma.startswith(own.negation)
                 for form, prior in forms.items():
                     prior += score - best
                     priors[form] = max(prior, priors.get(form, prior))
-                    if own.negation and not lemma.startswith(own.negation):
+                    if negates and not self._never_negated.match(form):
                         priors.setdefault(own.negation + form, prior - _NEGATION_COST)
         return priors
 
