@@ -2,15 +2,20 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import regex
 
-from fairseq_plugins.morphology.glossary.files import GlossaryEntry, GlossarySource, read_entries
-from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.files import (
+    MAX_TERM_CHARACTERS,
+    GlossaryEntry,
+    GlossarySource,
+    read_entries,
+)
+from fairseq_plugins.morphology.glossary.inflecting import SHORTEST_INFLECTED, TermInflector
 from fairseq_plugins.morphology.glossary.paradigms import WordListParadigms
 from fairseq_plugins.text.documents.building import TermMatch
 from fairseq_plugins.text.documents.reader import Reader
@@ -22,17 +27,23 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# `T-shirt` is also found as `T shirt`, but `shirt` is not found in it.
-_TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]++|[^\s\p{L}\p{N}\p{M}-]")
-_JOINED = regex.compile(r"\w-|-\w")
+_LETTER, _HYPHEN = r"[\p{L}\p{N}\p{M}\u00ad]", r"[-\u2010\u2011]"
+# `T-shirt` is also found as `T shirt`, but `shirt` is not found in it, nor `can` in `can't`.
+_TOKEN = regex.compile(rf"{_LETTER}++|(?!(?<=\w){_HYPHEN}\w)\S")
+_JOINED = regex.compile(rf"(?<=\w{_HYPHEN})\w|(?<=\w){_HYPHEN}\w|(?<=n)['’]t\b")
+_PLAIN = str.maketrans({"’": "'", "\u00ad": None})
+_ENGLISH_PLURAL = regex.compile(conventions_of("en").plural)
+_CACHED_WORDS = 100_000
 
 
 class _Spelling(NamedTuple):
     """One way in which a term may stand in the source."""
 
     name: str
-    tokens: list[str]
-    is_plural: bool | None
+    forms: Sequence[Collection[str]]  # of each token, in lower case
+    is_plural: bool | None = None
+    is_verb: bool = False
+    is_inflected: bool = True
 
 
 class Glossary:
@@ -42,79 +53,124 @@ class Glossary:
         self, entries: Sequence[GlossaryEntry], source: Pipeline, inflector: TermInflector
     ) -> None:
         self._source, self._inflector = source, inflector
+        self._is_english = base_language(source.lang) == "en"
         self._infinitive = regex.compile(f"(?:{conventions_of(inflector.target.lang).infinitive})$")
         self._entries: dict[str, list[GlossaryEntry]] = defaultdict(list)
         for entry in dict.fromkeys(entries):
             self._entries[entry.source].append(entry)
-        # By the first token's start, so that only terms which may occur are ever inflected.
-        self._by_start: dict[str, list[str]] = defaultdict(list)
+        # By first token and its stem, so that only terms which may occur are ever inflected.
+        self._names: dict[str, list[str]] = defaultdict(list)
         for name in self._entries:
-            self._by_start[_TOKEN.findall(name.lower())[0][0]].append(name)
-        self._term, self._index = cache(self._make_term), cache(self._make_index)
+            self._names[_tokens(name)[0].lower()].append(name)
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for first in self._names:
+            self._by_stem[first[: self._stem_length(first)]].append(first)
+        self._term, self._spellings = cache(self._make_term), cache(self._make_spellings)
+        self._forms = cache(self._make_forms)
+        self._index = lru_cache(_CACHED_WORDS)(self._make_index)
 
     def find(self, text: str) -> Iterator[TermMatch]:
         """Each term with its start and end, in a sentence that is in ordinary case."""
         matches = list(_TOKEN.finditer(text))
-        tokens = [match[0].replace("’", "'") for match in matches]
+        tokens = [match[0].translate(_PLAIN) for match in matches]
+        lowered = [*map(str.lower, tokens), ""]
         position = 0
         while position < len(tokens):
-            first, length = tokens[position].lower(), 1
-            for name, spelling, is_plural in self._index(first[0]).get(first, ()):
-                found = tokens[position : position + len(spelling)]
+            index, length = self._index(lowered[position]), 1
+            for spelling in chain(index.get(lowered[position + 1], ()), index.get(None, ())):
+                found = tokens[position : position + len(spelling.forms)]
                 start, end = matches[position].start(), matches[position + len(found) - 1].end()
-                is_part = _JOINED.match(text, max(start - 2, 0), start) or _JOINED.match(text, end)
-                if _is_spelt(found, spelling) and not is_part:
-                    length = len(spelling)
-                    yield start, end, self._term(name, is_plural)
+                is_part = _JOINED.match(text, start) or _JOINED.match(text, end)
+                if not is_part and self._is_spelt(found, spelling):
+                    length = len(found)
+                    yield (
+                        start,
+                        end,
+                        self._term(spelling.name, spelling.is_plural, spelling.is_verb),
+                    )
                     break
             position += length
 
-    def _make_index(self, start: str) -> dict[str, list[_Spelling]]:
-        """The terms' spellings by their first token; the longest first, then those as entered."""
-        ranked = sorted(
-            (
-                ((-len(spelling.tokens), rank > 0, name.islower()), spelling)
-                for name in self._by_start.get(start, ())
-                for rank, spelling in enumerate(self._source_spellings(name))
-            ),
-            key=itemgetter(0),
+    def _is_spelt(self, found: Sequence[str], spelling: _Spelling) -> bool:
+        return len(found) == len(spelling.forms) and all(
+            own.lower() in forms and self._has_capitals(own, entered)
+            for own, forms, entered in zip(
+                found, spelling.forms, _tokens(spelling.name), strict=True
+            )
         )
-        index = defaultdict(list)
-        for _, spelling in ranked:
-            index[spelling.tokens[0].lower()].append(spelling)
+
+    def _has_capitals(self, word: str, entered: str) -> bool:
+        """`Apple` is not found in `apple`, nor `IT` in `It`.
+
+        But `NASA` is found in `Nasa`, which is how a line of capitals has it in ordinary case.
+        """
+        ordinary = self._source.truecaser.lower_case_words
+        checked = word[:1] if ordinary and word.lower() not in ordinary else word
+        pairs = zip(checked, entered, strict=False)
+        return all(letter == wanted for letter, wanted in pairs if wanted.isupper())
+
+    def _stem_length(self, word: str) -> int:
+        """So many letters start all its regular forms."""
+        return max(len(word) - 2 if self._is_english else (len(word) - 1) // 2, 1)
+
+    def _make_index(self, word: str) -> dict[str | None, list[_Spelling]]:
+        """The spellings that start with the word, by their second token; the best first."""
+        if len(word) > 2 * MAX_TERM_CHARACTERS:
+            return {}
+        # The other languages' negation is a prefix of two letters.
+        bases = _english_lemmas(word) if self._is_english else [word[2:]]
+        stems = (own[:end] for own in (word, *bases) for end in range(1, len(own) + 1))
+        firsts = (first for stem in dict.fromkeys(stems) for first in self._by_stem.get(stem, ()))
+        spellings = [
+            spelling
+            for first in firsts
+            if word in self._forms(first)
+            for name in self._names[first]
+            for spelling in self._spellings(name)
+            if word in spelling.forms[0]
+        ]
+        spellings.sort(key=lambda own: (-len(own.forms), own.is_inflected, own.name.islower()))
+        index: dict[str | None, list[_Spelling]] = {}
+        for spelling in spellings:
+            for second in spelling.forms[1] if spelling.forms[1:] else [None]:
+                index.setdefault(second, []).append(spelling)
         return index
 
-    def _source_spellings(self, name: str) -> Iterator[_Spelling]:
-        """That of the entry comes first."""
-        tokens = _TOKEN.findall(name.replace("’", "'"))
+    def _make_forms(self, word: str) -> Collection[str]:
+        """All that a word in lower case may have, whatever its term."""
+        if self._is_english:
+            return {word, *_plurals(word), *_verb_forms(word)}
+        return self._source_paradigms.forms(word) if len(word) >= SHORTEST_INFLECTED else [word]
 
-        def spelling(place: int, form: str, is_plural: bool | None) -> _Spelling:
-            return _Spelling(name, [*tokens[:place], form, *tokens[place + 1 :]], is_plural)
+    def _make_spellings(self, name: str) -> list[_Spelling]:
+        tokens = [own.lower() for own in _tokens(name)]
+        entered = [[own] for own in tokens]
+        if not self._is_english:  # Its words agree, so all of them may be inflected at once.
+            inflected = _Spelling(name, [self._forms(own) for own in tokens])
+            return [_Spelling(name, entered, is_inflected=False), inflected]
+        head = next((at for at, own in enumerate(tokens[1:-1]) if own in ("of", "in")), -1)
+        plural: list[Collection[str]] = [*entered]
+        plural[head] = _plurals(tokens[head])
+        number = False if _is_singular(tokens[head]) else None
+        spellings = [
+            _Spelling(name, entered, number, is_inflected=False),
+            _Spelling(name, plural, True),
+        ]
+        # `park` is not found in `parked`, unless a translation of it is a verb too.
+        if any(map(self._is_verb, self._entries[name])):
+            spellings.append(_Spelling(name, [_verb_forms(tokens[0]), *entered[1:]], is_verb=True))
+        return spellings
 
-        if base_language(self._source.lang) != "en":
-            for place, token in enumerate(tokens):
-                yield from (
-                    spelling(place, own, None) for own in self._source_paradigms.forms(token)
-                )
-            return
-        head = tokens.index("of", 1) - 1 if "of" in tokens[1:] else len(tokens) - 1
-        plurals = _plurals(tokens[head])
-        # `sheep` has no number to go by, and `glasses` may be a term of its own.
-        is_singular = plurals[0] != tokens[head] and not tokens[head].endswith("s")
-        yield _Spelling(name, tokens, False if is_singular else None)
-        yield from (spelling(head, own, True) for own in plurals)
-        # `park` is not found in `parked`, unless its translation is a verb too.
-        if self._infinitive.search(self._entries[name][0].target.split()[0]):
-            yield from (spelling(0, own, None) for own in _verb_forms(tokens[0]))
+    def _is_verb(self, entry: GlossaryEntry) -> bool:
+        return bool(self._infinitive.search(entry.target.split()[0]))
 
     @cached_property
     def _source_paradigms(self) -> WordListParadigms:
         return WordListParadigms(self._source.truecaser.lower_case_words, self._source.lang)
 
-    def _make_term(self, name: str, is_plural: bool | None) -> Term:
-        return Term(
-            name, tuple(self._inflector.phrase(own, is_plural) for own in self._entries[name])
-        )
+    def _make_term(self, name: str, is_plural: bool | None, is_verb: bool) -> Term:
+        entries = (own for own in self._entries[name] if not is_verb or self._is_verb(own))
+        return Term(name, tuple(self._inflector.phrase(own, is_plural) for own in entries))
 
 
 def term_finder(
@@ -125,24 +181,40 @@ def term_finder(
     return Glossary(entries, reader.pipeline, inflector).find if entries else None
 
 
-def _is_spelt(found: Sequence[str], spelling: Sequence[str]) -> bool:
-    """A term's capitals must be there: `Apple` is not found in `an apple`."""
-    return len(found) == len(spelling) and all(
-        own.lower() == wanted.lower() and (wanted.islower() or own[0] == wanted[0])
-        for own, wanted in zip(found, spelling, strict=True)
-    )
+def _tokens(name: str) -> list[str]:
+    return _TOKEN.findall(name.translate(_PLAIN))
+
+
+def _lexicon() -> Any:
+    import lemminflect  # It takes a moment to load its tables.
+
+    return lemminflect
+
+
+def _english_lemmas(word: str) -> list[str]:
+    lemmas = [lemma for own in _lexicon().getAllLemmas(word).values() for lemma in own]
+    return lemmas + ["person"] * (word == "people")
 
 
 def _plurals(word: str) -> Sequence[str]:
-    from lemminflect import getInflection  # It takes a moment to load its tables.
+    if listed := _lexicon().getAllInflections(word, "NOUN").get("NNS"):
+        return [*listed, *["people"] * (word == "person")]
+    guessed = _lexicon().getAllInflectionsOOV(word, "NOUN") if word.isalpha() else {}
+    # `news` is a word of its own, and no plural of `new`.
+    return [own for own in (f"{word}s", *guessed.get("NNS", ())) if own not in _english_lemmas(own)]
 
-    return getInflection(word, "NNS") if word.isalpha() and word[-1].islower() else [f"{word}s"]
+
+def _is_singular(word: str) -> bool:
+    """`sheep` and `big` have no number to go by, and `glasses` may be a term of its own."""
+    is_adjective = set(_lexicon().getAllLemmas(word)) - {"ADV"} == {"ADJ"}
+    return not (is_adjective or word in _plurals(word)[:1] or _ENGLISH_PLURAL.fullmatch(word))
 
 
-def _verb_forms(word: str) -> Sequence[str]:
-    from lemminflect import getInflection
-
-    return [form for tag in ("VBZ", "VBG", "VBD", "VBN") for form in getInflection(word, tag)]
+def _verb_forms(word: str) -> set[str]:
+    forms = _lexicon().getAllInflections(word, "VERB")
+    if not forms and word.isalpha():
+        forms = _lexicon().getAllInflectionsOOV(word, "VERB")
+    return {form for own in forms.values() for form in own}
 
 
 def reporting_terms(
