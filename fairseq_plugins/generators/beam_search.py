@@ -124,8 +124,8 @@ class Demands(NamedTuple):
     bonds: np.ndarray | None  # see `Speller`; None without constraints
 
     def of(self, sentences: Sequence[int]) -> "Demands":
-        constraints, attention = ([own[index] for index in sentences] for own in self[:2])
-        return Demands(constraints, attention, self.bonds)
+        constraints = [self.constraints[index] for index in sentences]
+        return Demands(constraints, [self.attention[index] for index in sentences], self.bonds)
 
 
 @torch.inference_mode()
@@ -176,7 +176,7 @@ def beam_search(
             sentences, totals = sentences[rows], totals[rows] + token_log_probs
             if shortlists is not None:
                 tokens = shortlists[sentences, tokens]
-            progress = constrained and constrained.progress
+            progress = constrained.progress if constrained else None
             history.append(_Choices(live[rows], tokens, token_log_probs, rows, attention, progress))
 
             for choice in (tokens == EOS).nonzero()[0]:

@@ -135,8 +135,10 @@ class ConstrainedBeam:
         joins = self._bonds[0]
         joins = joins if self._shortlists is None else joins[self._shortlists[sentences[ending]]]
         penalties = np.where(joins, np.float32(-np.inf), np.float32(0))
-        is_numpy = isinstance(log_probs, np.ndarray)
-        log_probs[ending] += penalties if is_numpy else torch.from_numpy(penalties).to(log_probs)
+        if isinstance(log_probs, np.ndarray):
+            log_probs[ending] += penalties
+        else:
+            log_probs[ending] += torch.from_numpy(penalties).to(log_probs)
         # One more than the beam holds, since the end symbol may be among them too early.
         best = best_of_rows(log_probs, self._width + 1)
         weights = np.empty((0, 0), np.float32) if attention is None else _to_numpy(attention)

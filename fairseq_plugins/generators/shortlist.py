@@ -10,7 +10,6 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from unicodedata import normalize
 
@@ -55,8 +54,8 @@ class Shortlist:
         """[sources, places]: the frequent tokens, each in its own place; the others; padding."""
         look_up = self.translations.__getitem__
         lists = [
-            sorted({token for token in own if token >= self.frequent}.union(*map(look_up, tokens)))
-            for (_, tokens, _), own in zip_longest(sources, required, fillvalue=())
+            sorted({t for t in own if t >= self.frequent}.union(*map(look_up, source.tokens)))
+            for source, own in zip(sources, required or [()] * len(sources), strict=True)
         ]
         tokens = np.full((len(lists), self.frequent + max(1, *map(len, lists))), PAD)
         tokens[:, : self.frequent] = np.arange(self.frequent)
