@@ -47,8 +47,8 @@ def command(request, fairseq, tmp_path):
 
 
 def test_only_words_are_copied(command, tmp_path):
-    lines = [f"Tukums {'! ' * count}".strip() for count in range(1, 9)]
-    assert command(saved(tmp_path), lines, *ONE_WORD)["D"] == ["Tukums"] * 8
+    lines = [f"{'! ' * count}tukums{' !' * (7 - count)}" for count in range(8)]
+    assert command(saved(tmp_path), lines, *ONE_WORD)["D"] == ["tukums"] * 8
 
 
 def test_a_stock_transformer_translates_beside_a_blank_line_as_alone(command, tmp_path):

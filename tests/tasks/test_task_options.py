@@ -165,7 +165,7 @@ def test_a_model_that_holds_its_parser_translates_raw_text(fairseq, analysed, tm
     prepare(raw, "en", "cs", tmp_path / "bin", options)
     (tmp_path / "en.udpipe").unlink()
     train(tmp_path / "bin", tmp_path / "gcn", "gcn_tiny", BRIEF)
-    expected = translate(tmp_path / "gcn", read_lines(raw / "test.en"), beam=1)
+    expected = translate(tmp_path / "gcn", read_lines(raw / "test.en"), beam=1, raw=True)
     typed = ("--input", raw / "test.en", "--buffer-size", 60, "--batch-size", 60)
     for command, flags in ((generate, ()), (interactive, typed)):
         printed = fairseq(command, tmp_path / "bin", tmp_path / "gcn", "--beam", 1, *flags)
