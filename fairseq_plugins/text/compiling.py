@@ -1,6 +1,7 @@
 """Compiling with numba, such that a later command starts on the machine code at once."""
 
 import fcntl
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,10 @@ from typing import Any
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+# Importing fairseq can set the root logger to DEBUG, at which compiling prints 100,000 lines.
+if not logging.getLogger("numba").level:
+    logging.getLogger("numba").setLevel(logging.WARNING)
 
 
 class _QuickCache(FunctionCache):

@@ -30,6 +30,7 @@ class Conventions:
     sentence_openers: str = ""
     # Articles, prepositions and conjunctions, which Title Case may leave in lower case.
     function_words: str = ""
+    prepositions: str = ""
     auxiliaries: str = ""
     determiners: str = ""
     articles: str = ""
@@ -60,6 +61,9 @@ _CONVENTIONS = {
         "several two three four five people for in on at as so and not no now please",
         function_words="a an the and or but nor as at by for from in into of off on onto over per "
         "than to up upon via vs with about without under between after before",
+        prepositions="about above across against along among around at behind below beneath beside "
+        "between by during for from in inside into near of off on onto outside over past through "
+        "to toward towards under upon with within without",
         auxiliaries="is are was were has have had will would can could does did",
         articles="a an the",
         determiners="a an the his her their its my your our",
@@ -84,7 +88,7 @@ _CONVENTIONS = {
         r"osm(?!n|d) dev(ět|ít|át) des(et|ít|át) jedenáct dvanáct",
         sign_names="$=dolar €=eur £=lib(er|r) %=procent °=stup",
         name_endings="a ovi em e",
-        infinitive="[aáeěiíuyýsc]t",
+        infinitive="[aáeěiíuyýc]t|(?<!o)st",
     ),
     "lv": Conventions(
         abbreviations="apm dr gs lpp milj mljrd nov nr pag piem plkst prof sk tālr tūkst utt utml",
@@ -113,6 +117,7 @@ _CONVENTIONS = {
         "nelj vii[sdt] kuu(si|de|tt|te) seitsem kahdeks yhdeks kymmen",
         sign_names="$=dollar €=euro £=pun[tn] %=prosent °=aste",
         name_endings="in ia iin issa ista illa ilta ille",
+        infinitive="(?:[aeiouyäö]t?|d|ll|nn|rr|st)[aä]",
     ),
 }
 

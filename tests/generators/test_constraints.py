@@ -24,6 +24,7 @@ from fairseq_plugins.morphology.dictionary import Analysis, Entry, FormDictionar
 from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.glossary.files import GlossaryEntry
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.usage import Usage
 from fairseq_plugins.text.cutters import ListCutter
 from fairseq_plugins.text.documents.segments import Constraint, Phrase, Segment
 from fairseq_plugins.text.morphs import MorphSegmenter
@@ -340,7 +341,7 @@ def test_a_factored_model_writes_the_lemma_with_the_tag_that_it_prefers(backward
     tags = {own: pipeline.symbols_of(Analysis("kolo", tag))[-1] for tag, own in forms.items()}
     target = Side(pipeline, make_dictionary([*plain.segmenter.pieces, *tags.values()]))
     codec, vocabulary = Codec(SOURCE, target), target.dictionary.indices
-    phrase = TermInflector(pipeline, vocabulary).phrase(GlossaryEntry("b", "kolo"))
+    phrase = TermInflector(pipeline, vocabulary).phrase(GlossaryEntry("b", "kolo"), Usage())
     aligner, source = Aligner(codec, backwards), codec.read("a b")
     segment = Segment("a b", constraints=[Constraint(range(1, 2), (phrase,))])
     demands = Demands([aligner.constraints(segment, source.pieces)], [False], aligner.speller.bonds)

@@ -1,24 +1,22 @@
 """The spellings in which a model may write a glossary's target term."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fairseq_plugins.morphology.dictionary import Analysis
 from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.form_sources import load_dictionary
+from fairseq_plugins.morphology.glossary.agreement import Agreement
 from fairseq_plugins.morphology.glossary.files import GlossaryEntry
-from fairseq_plugins.morphology.glossary.inflection_classes import grammar_of
-from fairseq_plugins.morphology.glossary.paradigms import (
-    DictionaryParadigms,
-    WordListParadigms,
-    number_prior,
-)
+from fairseq_plugins.morphology.glossary.paradigms import DictionaryParadigms, WordListParadigms
+from fairseq_plugins.morphology.glossary.terms import TermWord, analyse_term
+from fairseq_plugins.morphology.glossary.usage import Usage
 from fairseq_plugins.morphology.tags import NULL_TAG
-from fairseq_plugins.text.documents.segments import Phrase, Spellings
+from fairseq_plugins.text.documents.segments import WORD, Phrase, Spellings
 from fairseq_plugins.text.pipeline import Pipeline
 
-SHORTEST_INFLECTED = 3
+_CACHED_TERMS = 10_000
 
 
 class TermInflector:
@@ -33,7 +31,7 @@ class TermInflector:
     ) -> None:
         """A generator among `forms` inflects `lemmas`. A factored target holds them already."""
         self.target, self._vocabulary = target, vocabulary
-        self._prepositions = grammar_of(target.lang).prepositions.split()
+        self._words = lru_cache(_CACHED_TERMS)(self._analysed)
         self._listed = None
         if isinstance(target, FactoredPipeline):
             self._listed = DictionaryParadigms(target.dictionary)
@@ -44,31 +42,41 @@ class TermInflector:
     def _induced(self) -> WordListParadigms:
         return WordListParadigms(self.target.known_words(self._vocabulary), self.target.lang)
 
-    def phrase(self, entry: GlossaryEntry, is_plural: bool | None = None) -> Phrase:
-        """`is_plural` is the source's number, if that is known."""
-        tokens = self.target.tokenize(entry.target)
-        # Of several words, it is not known which one takes the number.
-        is_plural = is_plural if len(tokens) == 1 else None
-        words, is_fixed = [], bool(entry.mode)
-        for token in tokens:
-            is_fixed |= token in self._prepositions
-            words.append(self._spellings(token, is_fixed, is_plural))
-        return Phrase(*words)
+    def phrase(self, entry: GlossaryEntry, usage: Usage) -> Phrase:
+        words = self._words(entry, usage.is_verb)
+        others = Usage(is_verb=usage.is_verb)
+        return Phrase(*(self._spellings(own, usage if own.is_head else others) for own in words))
 
-    def _spellings(self, word: str, is_fixed: bool, is_plural: bool | None) -> Spellings:
+    def mended(
+        self, entries: Sequence[GlossaryEntry], usage: Usage, text: str, weights: Sequence[float]
+    ) -> str:
+        """The text, with whichever of these translations it has fitted to its neighbours."""
+        for entry in entries:
+            words = [own for own in self._words(entry, usage.is_verb) if WORD.fullmatch(own.text)]
+            if any(word.agrees and word.is_head for word in words):
+                text = Agreement(self._induced).mended(words, usage, text, weights)
+        return text
+
+    def _analysed(self, entry: GlossaryEntry, is_verb: bool | None) -> list[TermWord]:
+        tokens = self.target.tokenize(entry.target)
+        return (
+            [*map(TermWord, tokens)] if entry.mode else analyse_term(tokens, self._induced, is_verb)
+        )
+
+    def _spellings(self, term_word: TermWord, usage: Usage) -> Spellings:
         """The base form comes first."""
-        target = self.target
-        is_fixed |= len(word) < SHORTEST_INFLECTED or not word[-1].islower()
+        target, word, is_fixed = self.target, term_word.text, not term_word.inflects
         if isinstance(target, FactoredPipeline) and self._listed:
             tags = [] if is_fixed else self._listed.tags(word)
             analyses = [Analysis(word, tag) for tag in tags] or target.dictionary.analyses(word)
             analyses = analyses or [Analysis(word, NULL_TAG)]
-            return {target.symbols_of(own): number_prior(own.tag, is_plural) for own in analyses}
+            prior_of = self._listed.tag_prior
+            return {target.symbols_of(own): prior_of(own.tag, usage) for own in analyses}
         forms = {word: 0.0}
         if not is_fixed:
             guess = not self._induced.has_classes
-            listed = self._listed.forms(word, is_plural, guess) if self._listed else {}
-            forms = self._induced.forms(word, listed, is_plural)
+            listed = self._listed.forms(word, usage, guess) if self._listed else {}
+            forms = self._induced.forms(word, listed, usage)
             forms |= {form: max(prior, forms.get(form, prior)) for form, prior in listed.items()}
         if not target.truecaser.lower_case_words:  # Then the model writes a sentence's capital.
             forms |= {form[0].upper() + form[1:]: prior for form, prior in forms.items()}

@@ -3,9 +3,9 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import regex
 
@@ -15,11 +15,13 @@ from fairseq_plugins.morphology.glossary.files import (
     GlossarySource,
     read_entries,
 )
-from fairseq_plugins.morphology.glossary.inflecting import SHORTEST_INFLECTED, TermInflector
+from fairseq_plugins.morphology.glossary.inflecting import TermInflector
 from fairseq_plugins.morphology.glossary.paradigms import WordListParadigms
+from fairseq_plugins.morphology.glossary.terms import SHORTEST_INFLECTED
+from fairseq_plugins.morphology.glossary.usage import Usage, english_usage, lexicon
 from fairseq_plugins.text.documents.building import TermMatch
 from fairseq_plugins.text.documents.reader import Reader
-from fairseq_plugins.text.documents.segments import Term
+from fairseq_plugins.text.documents.segments import Phrase, Term
 from fairseq_plugins.text.languages import base_language, conventions_of
 from fairseq_plugins.text.pipeline import Pipeline
 
@@ -65,7 +67,7 @@ class Glossary:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for first in self._names:
             self._by_stem[first[: self._stem_length(first)]].append(first)
-        self._term, self._spellings = cache(self._make_term), cache(self._make_spellings)
+        self._phrases, self._spellings = cache(self._make_phrases), cache(self._make_spellings)
         self._forms = cache(self._make_forms)
         self._index = lru_cache(_CACHED_WORDS)(self._make_index)
 
@@ -83,11 +85,11 @@ class Glossary:
                 is_part = _JOINED.match(text, start) or _JOINED.match(text, end)
                 if not is_part and self._is_spelt(found, spelling):
                     length = len(found)
-                    yield (
-                        start,
-                        end,
-                        self._term(spelling.name, spelling.is_plural, spelling.is_verb),
-                    )
+                    usage = Usage(spelling.is_plural)
+                    if self._is_english:
+                        usage = english_usage(lowered, position, position + length, usage.is_plural)
+                    usage = usage._replace(is_verb=True) if spelling.is_verb else usage
+                    yield start, end, self._term(spelling.name, usage)
                     break
             position += length
 
@@ -168,9 +170,15 @@ class Glossary:
     def _source_paradigms(self) -> WordListParadigms:
         return WordListParadigms(self._source.truecaser.lower_case_words, self._source.lang)
 
-    def _make_term(self, name: str, is_plural: bool | None, is_verb: bool) -> Term:
-        entries = (own for own in self._entries[name] if not is_verb or self._is_verb(own))
-        return Term(name, tuple(self._inflector.phrase(own, is_plural) for own in entries))
+    def _term(self, name: str, usage: Usage) -> Term:
+        entries = tuple(
+            own for own in self._entries[name] if not usage.is_verb or self._is_verb(own)
+        )
+        phrases = self._phrases(entries, usage._replace(modifiers=0, is_attribute=False))
+        return Term(name, phrases, partial(self._inflector.mended, entries, usage))
+
+    def _make_phrases(self, entries: Sequence[GlossaryEntry], usage: Usage) -> tuple[Phrase, ...]:
+        return tuple(self._inflector.phrase(own, usage) for own in entries)
 
 
 def term_finder(
@@ -185,35 +193,29 @@ def _tokens(name: str) -> list[str]:
     return _TOKEN.findall(name.translate(_PLAIN))
 
 
-def _lexicon() -> Any:
-    import lemminflect  # It takes a moment to load its tables.
-
-    return lemminflect
-
-
 def _english_lemmas(word: str) -> list[str]:
-    lemmas = [lemma for own in _lexicon().getAllLemmas(word).values() for lemma in own]
+    lemmas = [lemma for own in lexicon().getAllLemmas(word).values() for lemma in own]
     return lemmas + ["person"] * (word == "people")
 
 
 def _plurals(word: str) -> Sequence[str]:
-    if listed := _lexicon().getAllInflections(word, "NOUN").get("NNS"):
+    if listed := lexicon().getAllInflections(word, "NOUN").get("NNS"):
         return [*listed, *["people"] * (word == "person")]
-    guessed = _lexicon().getAllInflectionsOOV(word, "NOUN") if word.isalpha() else {}
+    guessed = lexicon().getAllInflectionsOOV(word, "NOUN") if word.isalpha() else {}
     # `news` is a word of its own, and no plural of `new`.
     return [own for own in (f"{word}s", *guessed.get("NNS", ())) if own not in _english_lemmas(own)]
 
 
 def _is_singular(word: str) -> bool:
     """`sheep` and `big` have no number to go by, and `glasses` may be a term of its own."""
-    is_adjective = set(_lexicon().getAllLemmas(word)) - {"ADV"} == {"ADJ"}
+    is_adjective = set(lexicon().getAllLemmas(word)) - {"ADV"} == {"ADJ"}
     return not (is_adjective or word in _plurals(word)[:1] or _ENGLISH_PLURAL.fullmatch(word))
 
 
 def _verb_forms(word: str) -> set[str]:
-    forms = _lexicon().getAllInflections(word, "VERB")
+    forms = lexicon().getAllInflections(word, "VERB")
     if not forms and word.isalpha():
-        forms = _lexicon().getAllInflectionsOOV(word, "VERB")
+        forms = lexicon().getAllInflectionsOOV(word, "VERB")
     return {form for own in forms.values() for form in own}
 
 

@@ -123,7 +123,8 @@ class SegmentBuilder:
             for index, copy in enumerate(copies)
         ]
         constraints += [
-            Constraint(words(*at), own.phrases, term=own.name) for *at, own in stretch.terms
+            Constraint(words(*at), own.phrases, False, own.name, own.mend)
+            for *at, own in stretch.terms
         ]
         capitals = [words(*run) for run in stretch.capitals]
         in_capitals = bool(capitals) and not regex.search(r"\p{Ll}", _unmasked(stretch))

@@ -39,6 +39,7 @@ def restore(
         return Restored(translation)
     if not (_LETTER.search(translation) or NUMBER.search(translation)):
         translation, alignment = segment.text, None  # Untranslated is better than lost.
+    translation = _with_mended_terms(segment, translation, alignment)
     cut = without_strays(without_loops(translation, segment.text), segment.text)
     cut = with_ending(cut, segment.text)
     if not segment.needs_alignment:
@@ -55,6 +56,22 @@ def restore(
     return Restored(draft.written(), bool(lost))
 
 
+def _with_mended_terms(segment: Segment, translation: str, alignment: np.ndarray | None) -> str:
+    for constraint in segment.constraints:
+        if constraint.mend:
+            weights = _weights(segment, translation, alignment)[:, constraint.words].sum(1)
+            translation = constraint.mend(translation, weights.tolist())
+    return translation
+
+
+def _weights(segment: Segment, translation: str, alignment: np.ndarray | None) -> np.ndarray:
+    """The alignment, with the diagonal to settle what it leaves open."""
+    rows, columns = len(WORD.findall(translation)), len(WORD.findall(segment.text))
+    distances = (np.arange(rows)[:, None] + 0.5) / rows - (np.arange(columns) + 0.5) / columns
+    diagonal = np.exp(-columns * abs(distances)) * 1e-3
+    return diagonal if alignment is None else diagonal + alignment
+
+
 class _Draft:
     """A translation under repair. Each of its characters keeps its position until the end."""
 
@@ -64,9 +81,7 @@ class _Draft:
         """`cut` is the translation with its loops blanked out, and its ending put right."""
         self.segment, self.text, self.characters = segment, cut, list(cut)
         words = [match.span() for match in WORD.finditer(translation)]
-        weights = _diagonal(len(words), len(WORD.findall(segment.text))) * 1e-3
-        if alignment is not None:
-            weights += alignment
+        weights = _weights(segment, translation, alignment)
         # A language without articles writes the next word while it attends to one.
         weights[:, list(segment.determiners)] *= _DETERMINER_WEIGHT
         kept = [cut[start : start + 1].isalnum() for start, _ in words]
@@ -221,8 +236,3 @@ class _Draft:
             start -= 1
         self._replace(start, end, "")
         self.characters[start:end] = GONE * (end - start)
-
-
-def _diagonal(rows: int, columns: int) -> np.ndarray:
-    distances = (np.arange(rows)[:, None] + 0.5) / rows - (np.arange(columns) + 0.5) / columns
-    return np.exp(-columns * abs(distances))

@@ -1,6 +1,6 @@
 """One sentence as a model reads it, with all that its translation has to get back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from fairseq_plugins.text.languages import Conventions
 WORD = regex.compile(r"[\p{L}\p{N}\p{M}]++(?:[-'’.,:/–][\p{L}\p{N}\p{M}]++)*+")
 
 Spellings = Mapping[tuple[str, ...], float]  # A word's forms in pieces, with log-priors.
+# Mends a term's form in a translation, given how well each of its words is aligned to the term.
+Mender = Callable[[str, Sequence[float]], str]
 
 
 class Phrase:
@@ -26,6 +28,7 @@ class Term(NamedTuple):
 
     name: str
     phrases: tuple[Phrase, ...]  # any one of them will do
+    mend: Mender
 
 
 class Constraint(NamedTuple):
@@ -35,6 +38,7 @@ class Constraint(NamedTuple):
     phrases: tuple[Phrase, ...]
     follows: bool = False  # whether it must come after the constraint before it
     term: str = ""  # its name in the glossary, if it is from there
+    mend: Mender | None = None
 
 
 class Copy(NamedTuple):

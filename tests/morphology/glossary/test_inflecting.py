@@ -4,6 +4,7 @@ from fairseq_plugins.morphology.dictionary import Entry, FormDictionary
 from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.glossary.files import FIXED, GlossaryEntry
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.usage import Usage
 from fairseq_plugins.text.pipeline import Pipeline
 from fairseq_plugins.text.segmenters import SentencePieceSegmenter
 from fairseq_plugins.text.truecasers import FirstWordTruecaser
@@ -17,7 +18,7 @@ def pipeline(lang="cs", words="a"):
 
 def forms(inflector, target, mode="", is_plural=None):
     """For each word, its forms as text, with their priors."""
-    phrase = inflector.phrase(GlossaryEntry("term", target, mode), is_plural)
+    phrase = inflector.phrase(GlossaryEntry("term", target, mode), Usage(is_plural))
     join = inflector.target.tokens_of
     return [{" ".join(join(own)): word[own] for own in word} for word in phrase.words]
 
@@ -54,7 +55,7 @@ def test_any_form_will_do_and_the_base_form_comes_first(plain):
 def test_forms_are_spelt_in_the_model_s_pieces():
     target = pipeline()
     target.segmenter = SentencePieceSegmenter.learn([["žena", "ženou", "nemá", "chyby"]] * 5, 300)
-    [word] = TermInflector(target, ()).phrase(GlossaryEntry("woman", "žena")).words
+    [word] = TermInflector(target, ()).phrase(GlossaryEntry("woman", "žena"), Usage()).words
     assert tuple(target.pieces_of(["ženami"])) in word and max(map(len, word)) > 1
 
 
@@ -65,11 +66,28 @@ def test_fixed_terms_and_abbreviations_have_one_form(plain, target, mode):
     assert forms(plain, target, mode) == [{target: 0}]
 
 
-def test_only_a_single_word_takes_the_source_s_number(plain):
-    [word] = forms(plain, "žena", is_plural=True)
-    assert word["ženami"] > word["ženou"]
+def test_the_head_takes_the_source_s_number(plain):
     adjective, noun = forms(plain, "mladá žena", is_plural=True)
-    assert "mladou" in adjective and noun["ženami"] == noun["ženou"]
+    assert noun["ženami"] > noun["ženou"] and adjective["mladými"] == adjective["mladou"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "marked"),
+    [
+        ("cs", "*vůz hasičů"),
+        ("cs", "*nový *systém řízení"),
+        ("cs", "*hrát fotbal"),
+        ("cs", "*Jan *Novák"),
+        ("lv", "futbola *bumba"),
+        ("lv", "*sarkana *mašīna"),
+        ("fi", "puhelimen *laturi"),
+        ("fi", "*iso *talo"),
+    ],
+)
+def test_only_the_head_and_its_adjectives_inflect(lang, marked):
+    inflector = TermInflector(pipeline(lang, "hraje hrají hrál"), ())
+    words = forms(inflector, marked.replace("*", ""))
+    assert [len(own) > 1 for own in words] == [own[0] == "*" for own in marked.split()]
 
 
 def test_what_follows_a_preposition_does_not_inflect(plain):
@@ -102,7 +120,7 @@ def test_without_classes_listed_forms_serve_other_words_by_analogy(tmp_path):
 
 @pytest.mark.parametrize("lemma", ["žena", "pěna"], ids=["known", "unknown"])
 def test_a_factored_model_gets_the_lemma_with_any_tag(factored, lemma):
-    [word] = factored.phrase(GlossaryEntry("term", lemma), is_plural=True).words
+    [word] = factored.phrase(GlossaryEntry("term", lemma), Usage(is_plural=True)).words
     priors = {factored.target.words_of(own)[0]: prior for own, prior in word.items()}
     assert priors.keys() == {(lemma, ONE), (lemma, MANY)}
     assert priors[lemma, MANY] > priors[lemma, ONE]

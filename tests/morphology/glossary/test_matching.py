@@ -7,6 +7,7 @@ import pytest
 from fairseq_plugins.morphology.glossary import matching
 from fairseq_plugins.morphology.glossary.files import GlossaryEntry, read_entries
 from fairseq_plugins.morphology.glossary.matching import Glossary, reporting_terms
+from fairseq_plugins.morphology.glossary.usage import Role
 from fairseq_plugins.text.pipeline import Pipeline
 from fairseq_plugins.text.truecasers import FirstWordTruecaser
 
@@ -17,8 +18,11 @@ class Recording:
     def __init__(self, lang):
         self.target = Pipeline(lang)
 
-    def phrase(self, entry, is_plural):
-        return entry.target, is_plural
+    def phrase(self, entry, usage):
+        return entry.target, usage.is_plural
+
+    def mended(self, entries, usage):
+        return usage
 
 
 def glossary(terms, source="en", target="cs"):
@@ -143,3 +147,26 @@ def test_terms_that_were_not_placed_are_reported(caplog):
     with caplog.at_level(logging.WARNING):
         assert list(reporting_terms([[], ["dog"]], lambda own: own)) == [[], ["dog"]]
     assert caplog.messages == ["line 2: could not place the translation of 'dog'"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A big dog runs.", {"role": Role.SUBJECT, "modifiers": 1, "is_verb": False}),
+        ("Two dogs sleep.", {"role": Role.SUBJECT, "is_plural": True}),
+        ("She feeds her old dog.", {"role": Role.OBJECT, "modifiers": 2}),
+        ("She plays with a dog.", {"role": Role.AFTER_WITH}),
+        ("She stands behind the dog.", {"role": Role.PLACE}),
+        ("She runs to the dog.", {"role": Role.AFTER_PREPOSITION}),
+        ("She holds the dog's ball.", {"role": Role.UNKNOWN}),
+        ("She holds a dog bowl.", {"role": Role.UNKNOWN, "is_attribute": True}),
+        ("Men are climbing.", {"is_verb": True, "subject_is_plural": True}),
+        ("Men climb.", {"subject_is_plural": True, "may_be_negated": False}),
+        ("Five men climb.", {"subject_is_plural": None}),
+        ("He climbs.", {"subject_is_plural": False}),
+        ("He doesn't climb.", {"may_be_negated": True}),
+    ],
+)
+def test_the_english_sentence_gives_clues_to_the_form(text, expected):
+    [(*_, term)] = glossary("dog, climb=šplhat").find(text)
+    assert expected.items() <= term.mend()._asdict().items()

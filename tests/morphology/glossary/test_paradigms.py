@@ -1,12 +1,12 @@
 import pytest
 
 from fairseq_plugins.morphology.dictionary import Entry, FormDictionary
-from fairseq_plugins.morphology.glossary.inflection_classes import GRAMMARS
+from fairseq_plugins.morphology.glossary.grammars import GRAMMARS
 from fairseq_plugins.morphology.glossary.paradigms import (
     DictionaryParadigms,
     WordListParadigms,
-    number_prior,
 )
+from fairseq_plugins.morphology.glossary.usage import Role, Usage
 
 # A lemma, forms that it has, and after a bar those that a careless rule would give.
 GRAMMAR = {
@@ -170,13 +170,13 @@ def test_known_words_tell_the_class(lang, lemma, known, gained, lost):
 
 def test_known_forms_and_the_source_s_number_are_likelier():
     paradigms = WordListParadigms({"ženou"}, "cs")
-    either, one, many = (paradigms.forms("žena", is_plural=own) for own in (None, False, True))
+    either, one, many = (paradigms.forms("žena", usage=Usage(own)) for own in (None, False, True))
     assert either["ženou"] > either["ženu"] == either["ženami"] > either["ženám"]
     assert one["ženu"] > one["ženami"] and many["ženu"] < many["ženami"]
 
 
 def test_an_adjective_takes_its_noun_s_number():
-    assert WITHOUT_WORDS["fi"].forms("punainen", is_plural=False)["punaiset"] == -1
+    assert WITHOUT_WORDS["fi"].forms("punainen", usage=Usage(False))["punaiset"] == -1
 
 
 def test_a_finnish_compound_inflects_as_its_last_part():
@@ -248,15 +248,41 @@ def test_a_lemma_has_the_tags_of_its_part_of_speech(listed, lemma, tags):
 
 
 def test_a_dictionary_guesses_only_when_asked(listed):
-    assert listed.forms("ryba", None, guess=False) == {"ryba": 0, "ryby": 0}
-    guessed = listed.forms("ryba", True, guess=True)
+    assert listed.forms("ryba", Usage(), guess=False) == {"ryba": 0, "ryby": 0}
+    guessed = listed.forms("ryba", Usage(True), guess=True)
     assert guessed["ryby"] > guessed["ryba"] > guessed["rybou"]
 
 
 def test_an_empty_dictionary_has_no_forms():
-    assert DictionaryParadigms(FormDictionary("cs")).forms("ryba", None, guess=True) == {}
+    assert DictionaryParadigms(FormDictionary("cs")).forms("ryba", Usage(), guess=True) == {}
 
 
 def test_only_a_noun_keeps_the_source_s_number():
-    assert number_prior(PLURAL, False) < 0 == number_prior(PLURAL, True)
-    assert number_prior(PLURAL, None) == number_prior("ADJ|Number=Plur", False) == 0
+    prior = DictionaryParadigms(FormDictionary("cs")).tag_prior
+    assert prior(PLURAL, Usage(False)) < 0 == prior(PLURAL, Usage(True))
+    assert prior(PLURAL, Usage()) == prior("ADJ|Number=Plur", Usage(False)) == 0
+
+
+def test_the_source_s_role_and_subject_make_forms_likelier():
+    forms = WITHOUT_WORDS["cs"].forms
+    subject, other = (forms("žena", usage=Usage(role=own)) for own in (Role.SUBJECT, Role.OBJECT))
+    assert subject["žena"] > subject["ženu"] and other["ženu"] > other["žena"]
+    one, many = (forms("dělat", usage=Usage(subject_is_plural=own)) for own in (False, True))
+    assert one["dělá"] > one["dělají"] and many["dělají"] > many["dělá"]
+    assert "nedělá" in one and "nedělá" not in forms("dělat", usage=Usage(may_be_negated=False))
+
+
+def test_the_source_tells_a_noun_from_a_verb():
+    noun, verb = (
+        WITHOUT_WORDS["cs"].forms("automat", usage=Usage(is_verb=v)) for v in (False, True)
+    )
+    assert "automatem" in noun.keys() - verb and "automá" in verb.keys() - noun
+
+
+@pytest.mark.parametrize("lang", GRAMMARS)
+def test_every_declension_has_an_ending_for_each_case(lang):
+    grammar = GRAMMARS[lang]
+    for own in grammar.classes:
+        slots = {slot for _, slot in own.cells(grammar.cases) if slot}
+        assert len(slots) == len({slot[:2] for slot in slots}) * len(grammar.cases), own
+        assert slots or own.upos == "VERB"
