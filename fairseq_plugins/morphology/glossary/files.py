@@ -49,6 +49,7 @@ def read_entries(
         entries = list(_read(glossary, [base_language(own.lang) for own in (source, target)]))
         if not entries:
             raise InputError(f"{name}: the glossary has no terms")
+        _warn_of_lists(name, entries)
     else:
         name, entries = "the glossary", []
         for number, row in enumerate(
@@ -62,8 +63,7 @@ def read_entries(
     with blaming(name):
         known = (own.truecaser.lower_case_words for own in (source, target))
         check_columns([entry[:2] for entry in entries], *known)
-    _warn_of_habits(name, entries, source.truecaser.lower_case_words)
-    return entries
+    return entries + _in_lower_case(entries, source.truecaser.lower_case_words)
 
 
 def lemmas_of(entries: Iterable[GlossaryEntry]) -> list[str]:
@@ -114,8 +114,8 @@ def _entry(row: Iterable[str]) -> GlossaryEntry:
     return GlossaryEntry(cells[0], cells[1], FIXED if any(cells[2:]) else "")
 
 
-def _warn_of_habits(name: str, entries: Sequence[GlossaryEntry], ordinary: Container[str]) -> None:
-    """Those of glossaries for people, which are valid here but seldom meant."""
+def _warn_of_lists(name: str, entries: Sequence[GlossaryEntry]) -> None:
+    """A glossary for people has several translations in a cell, which is seldom meant here."""
     lists = (
         own
         for own in entries
@@ -127,9 +127,18 @@ def _warn_of_habits(name: str, entries: Sequence[GlossaryEntry], ordinary: Conta
             name,
             listing.target,
         )
-    if len(entries) >= _FEW_ENTRIES and all(own.source[0].isupper() for own in entries):
-        common = [own.source for own in entries if own.source.lower() in ordinary]
-        if len(common) >= _FEW_ENTRIES:
-            logger.warning(
-                "%s: every term has a capital, so %r is not found in lower case", name, common[0]
-            )
+
+
+def _in_lower_case(
+    entries: Sequence[GlossaryEntry], ordinary: Container[str]
+) -> list[GlossaryEntry]:
+    """Where every cell starts with a capital, as in `Dog` and `Pes`, that marks no name."""
+    common = [
+        GlossaryEntry(own.source.lower(), own.target[0].lower() + own.target[1:], own.mode)
+        for own in entries
+        if own.source != own.target
+        and not own.source.isupper()
+        and all(word in ordinary for word in own.source.lower().split())
+    ]
+    is_a_habit = len(common) >= _FEW_ENTRIES and all(own.source[0].isupper() for own in entries)
+    return common if is_a_habit else []

@@ -107,13 +107,22 @@ def test_a_fault_is_named_with_its_file_and_line(read, content, message):
     [
         ("dog\tpes; hafan\n", "'pes; hafan' will be written whole"),
         ("dog\tpes (zvíře)\n", "'pes (zvíře)' will be written whole"),
-        ("Dog\tPes\nCat\tKočka\nCar\tAuto\n", "'Dog' is not found in lower case"),
     ],
-    ids=["alternatives", "a note", "capitals"],
+    ids=["alternatives", "a note"],
 )
 def test_habits_of_glossaries_for_people_get_a_warning(read, caplog, content, warning):
     assert len(read(content)) == content.count("\n")
     assert warning in caplog.text
+
+
+def test_capitals_on_every_term_mark_no_names(read):
+    content = "Dog\tPes\nCat\tKočka\nCar\tAuto\nPrague\tPraha\n"
+    assert [own[:2] for own in read(content)[4:]] == [
+        ("dog", "pes"),
+        ("cat", "kočka"),
+        ("car", "auto"),
+    ]
+    assert len(read(content + "red\tčervený\n")) == 5
 
 
 def test_python_gives_a_mapping_or_rows():
