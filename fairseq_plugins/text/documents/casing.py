@@ -10,6 +10,7 @@ from fairseq_plugins.text.pipeline import Pipeline
 
 _WORD = regex.compile(r"(?<![\p{L}\p{M}])\p{L}[\p{L}\p{M}]*+(?:[-'’]\p{L}[\p{L}\p{M}]*+)*+")
 _PARTS = regex.compile(r"([-'’])")
+_NUMBER_OR_COPY = regex.compile(r"[\d\x01]")  # in a masked sentence, where it may be the first word
 _SHORTEST_STRESSED_WORD = 4  # Alone among ordinary words, `US`, `IT` and `WHO` are acronyms.
 _CACHED_WORDS = 50_000
 
@@ -41,7 +42,7 @@ class Casing:
             spellings = {word: self._from_title(word[0]) for word in words} | spellings
         characters = list(sentence)
         for word, spelling in spellings.items():
-            if word is words[0]:
+            if word is words[0] and not _NUMBER_OR_COPY.search(sentence, 0, word.start()):
                 spelling = word[0][0] + spelling[1:]
             if len(spelling) == len(word[0]):
                 characters[word.start() : word.end()] = spelling

@@ -52,6 +52,8 @@ def test_a_czech_ordinal_ends_no_sentence_and_is_no_list_mark():
         ("Young Man Sees NASA In The US", "Young man sees NASA in the US"),
         ("The dog is VERY big.", "The dog is very big."),
         ("The US sees NASA.", "The US sees NASA."),
+        ("{n} DOGS ARE SINGING!", "5 dogs are singing!"),
+        ("12 Dogs In The Park", "12 dogs in the park"),
         ("Thanks, Man.", "Thanks, Man."),
     ],
 )
