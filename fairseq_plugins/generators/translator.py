@@ -24,7 +24,8 @@ from fairseq_plugins.morphology.factored import FactoredPipeline
 from fairseq_plugins.morphology.form_sources import add_forms
 from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
-from fairseq_plugins.morphology.glossary.matching import reporting_terms, term_finder
+from fairseq_plugins.morphology.glossary.matching import reporting_terms
+from fairseq_plugins.morphology.glossary.terminology import term_finder
 from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.text.documents.pairing import SentencePairer
 from fairseq_plugins.text.documents.reader import Reader

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
-from fairseq_plugins.morphology.glossary.matching import term_finder
+from fairseq_plugins.morphology.glossary.terminology import term_finder
 from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.reranking.weights import Weights

@@ -12,15 +12,12 @@ import regex
 from fairseq_plugins.morphology.glossary.files import (
     MAX_TERM_CHARACTERS,
     GlossaryEntry,
-    GlossarySource,
-    read_entries,
 )
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
 from fairseq_plugins.morphology.glossary.paradigms import WordListParadigms
 from fairseq_plugins.morphology.glossary.terms import SHORTEST_INFLECTED
 from fairseq_plugins.morphology.glossary.usage import Usage, english_usage, lexicon
 from fairseq_plugins.text.documents.building import TermMatch
-from fairseq_plugins.text.documents.reader import Reader
 from fairseq_plugins.text.documents.segments import Phrase, Term
 from fairseq_plugins.text.languages import base_language, conventions_of
 from fairseq_plugins.text.pipeline import Pipeline
@@ -179,14 +176,6 @@ class Glossary:
 
     def _make_phrases(self, entries: Sequence[GlossaryEntry], usage: Usage) -> tuple[Phrase, ...]:
         return tuple(self._inflector.phrase(own, usage) for own in entries)
-
-
-def term_finder(
-    glossary: GlossarySource | None, reader: Reader, inflector: TermInflector
-) -> Callable[[str], Iterable[TermMatch]] | None:
-    """What a reader needs to find a glossary's terms."""
-    entries = read_entries(glossary, reader.pipeline, inflector.target, reader.raw)
-    return Glossary(entries, reader.pipeline, inflector).find if entries else None
 
 
 def _tokens(name: str) -> list[str]:
