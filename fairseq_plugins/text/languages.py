@@ -40,6 +40,7 @@ class Conventions:
     # Patterns for the start of the words for 0, 1, 2 and so on, and of the words for signs.
     number_words: str = ""
     sign_names: str = ""
+    large_numbers: str = ""  # the same for other words that may be translated as digits
     # A pattern for the end of a verb's base form.
     infinitive: str = "(?!)"
 
@@ -71,6 +72,8 @@ _CONVENTIONS = {
         number_words=r"zero one\b|first two|second|both three|third four five|fifth six seven "
         "eight nin(e|th) ten eleven twel",
         sign_names="$=dollar €=euro £=pound %=per.?cent °=degree",
+        large_numbers=r"\w+teen twenty thirt fort fift hundred thousand [mb]illion dozen half "
+        "quarter noon midnight decade centur",
     ),
     "cs": Conventions(
         abbreviations="aj apod atd atp č čl doc dr hod ing kpt mil mj mjr mld např odst plk popř "
@@ -87,6 +90,7 @@ _CONVENTIONS = {
         r"tř(i|í|ech|em|emi)\b|troj|třet čt(yř(?!ic)|veř|vrt) pět|pát šest(?!n) sedm(?!n|d) "
         r"osm(?!n|d) dev(ět|ít|át) des(et|ít|át) jedenáct dvanáct",
         sign_names="$=dolar €=eur £=lib(er|r) %=procent °=stup",
+        large_numbers=r"\w+(náct|cet|cát|desát) st[oaě]\b set\b tisíc mili půl čtvrt",
         name_endings="a ovi em e",
         infinitive="[aáeěiíuyýc]t|(?<!o)st",
     ),
@@ -102,6 +106,7 @@ _CONVENTIONS = {
         "četr(?!p|d)|ceturt piec(?!p|d)|piekt seš(?!p|d)|sest septi(?!ņp|ņd) asto(?!ņp|ņd) "
         "devi(?!ņp|ņd)|devīt desmit vienpadsmit divpadsmit",
         sign_names="$=dolār €=eiro £=mārciņ %=procent °=grād",
+        large_numbers=r"\w+(padsmit|desmit) simt tūkst milj pus",
         name_endings="s a am u",
         infinitive="t|ties",
     ),
@@ -116,6 +121,7 @@ _CONVENTIONS = {
         number_words="noll yksi|yh(den|tä|del|des|teen)|ensimmäi kaksi|kah(de(?!ks)|ta|te) kolm "
         "nelj vii[sdt] kuu(si|de|tt|te) seitsem kahdeks yhdeks kymmen",
         sign_names="$=dollar €=euro £=pun[tn] %=prosent °=aste",
+        large_numbers=r"\w+(toista|kymmen) sa[td]a tuha milj puol",
         name_endings="in ia iin issa ista illa ilta ille",
         infinitive="(?:[aeiouyäö]t?|d|ll|nn|rr|st)[aä]",
     ),

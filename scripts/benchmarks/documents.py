@@ -92,8 +92,9 @@ def planted(sources: Sequence[str]) -> Iterator[Planted]:
 
 def without(text: str, spans: Sequence[str]) -> str | None:
     """The rest of the text; None unless it has each span once, and in order."""
-    if spans[0].isdigit():
-        text = re.sub(r"(?<=\d) (?=\d{3}\b)", "", text)  # Czech's separator of thousands.
+    if spans[0][0].isdigit() and spans[0] not in text:  # It may have Czech's separators.
+        czech = f"{int(spans[0]):,}" if spans[0].isdigit() else spans[0]
+        spans = [czech.translate(str.maketrans(".,", ", "))]
     pattern = "(.*?)".join(["", *map(re.escape, spans), "$"])
     match = re.match(pattern, text)
     if not match or any(text.count(span) != spans.count(span) for span in spans[-1:]):

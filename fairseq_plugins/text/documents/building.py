@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -29,13 +29,19 @@ NUMBER_STAND_INS = ("5", "6", "8", "10", "15", "50", "500")
 _AMOUNT = regex.compile(
     r"%(?:\d+\$)?\d*(?:\.\d+)?l*[dfiu]|[^\p{L}]*(?i:n|num\w*|\w*count|total|amount)\b.*"
 )
+_UNNAMED = regex.compile(r"\{\d*\}")
+_NOUN_ENDS = regex.compile(r"\s\w++(?:[^\w\s]|$| (?:are|were|have)\b)")
+# Parts of a word, which the model reads in their plain spelling: `it&apos;s` and `dog(s)`.
+_APOSTROPHE = regex.compile(r"(?<=\p{L})(?:&(?:apos|rsquo|#0?39|#x27|#8217);|\\')(?=\p{L})")
+_OPTIONAL_ENDING = regex.compile(r"(?<=\p{L})\((\p{L}++)\)")
+_TAGGED_ON = regex.compile(r"#|\w+://")
 _POSITIONAL = regex.compile(r"\{\}|%[^(\d$%]|%[\d.]+[a-z]")
 # A span's neighbours in a masked sentence; empty where punctuation or its end comes first.
 _WORD_BEFORE = regex.compile(r"(?P<word>[\w\x01]*+)[\s\x02-\x04]*+", regex.REVERSE)
 _WORD_AFTER = regex.compile(r"[\s\x02-\x04]*+(?P<word>[\w\x01]{0,40}+)")
 _NEAR = 200
 _SPACE_BEFORE_PUNCTUATION = ".,;:!?…"
-_QUOTES_AND_BRACKETS = frozenset('"“”„«»()[]')
+QUOTES_AND_BRACKETS = frozenset('"“”„«»()[]')
 _DASHES = str.maketrans("–−", "--")
 _APOSTROPHES = {"’": "'", "‘": "'"}
 
@@ -61,6 +67,9 @@ class SegmentBuilder:
         self.seen, self._target = seen, target
         self._function_words = {*own.function_words.split(), *own.auxiliaries.split()}
         self._determiners, self._plural = own.determiners.split(), regex.compile(own.plural)
+        # Where they are not known, any word may be one.
+        number_words = [*own.number_words.split(), *own.large_numbers.split()] or [r"\p{L}"]
+        self._number_word = regex.compile("|".join(number_words))
         self._phrase_of = cache(self._make_phrase)
 
     def _make_phrase(self, stand_in: str) -> Phrase:
@@ -78,7 +87,9 @@ class SegmentBuilder:
         `given` are the only stand-ins to use, by the text that they stand for.
         """
         line, start = stretch.line, stretch.start
-        text = _Text(self.seen)
+        # Of `dog/cat`, each term must be a word of its own.
+        joints = {a[1] for a, b in pairwise(stretch.terms) if a[1] + 1 == b[0]}
+        text = _Text(self.seen, joints)
         letters, amounts = (
             (own for own in pool if own not in stretch.cased)
             for pool in (STAND_INS, NUMBER_STAND_INS)
@@ -91,7 +102,7 @@ class SegmentBuilder:
             text.add(stretch.cased[position - start : span.start - start], position)
             written, position = line[span.start : span.end], span.end
             is_copied = span.kind is Kind.WORD or (span.kind is Kind.NUMBER and hide_numbers)
-            is_amount = span.kind is Kind.NUMBER or bool(_AMOUNT.fullmatch(written))
+            is_amount = span.kind is Kind.NUMBER or self._is_amount(stretch, span)
             stand_in = given.get(written, "") if given and is_copied else ""
             if given is None and is_copied and self._leaves_a_hole(stretch, span, is_amount):
                 stand_in = next(amounts if is_amount else letters, "")
@@ -102,6 +113,10 @@ class SegmentBuilder:
                 text.add(self._readable(written), span.start)
                 text.skip(is_between_words=False)
                 numbers.append(span)
+            elif span.kind is Kind.MARK and _APOSTROPHE.match(line, span.start):
+                text.add("'", span.start)
+            elif span.kind is Kind.MARK and (ending := _OPTIONAL_ENDING.match(line, span.start)):
+                text.add(ending[1], span.start + 1)
             elif self._is_punctuation(stretch, span):
                 text.add(written, span.start)
             else:
@@ -129,6 +144,7 @@ class SegmentBuilder:
         capitals = [words(*run) for run in stretch.capitals]
         in_capitals = bool(capitals) and not regex.search(r"\p{Ll}", _unmasked(stretch))
         read = "".join(text.characters)
+        lowered = [word.lower() for word in WORD.findall(read)]
         return Segment(
             read,
             start,
@@ -138,11 +154,20 @@ class SegmentBuilder:
             numbers=[Copy(line[s.start : s.end], words(s.start, s.end)) for s in numbers],
             marks=_nested(line, hidden, words),
             capitals=() if in_capitals else capitals,
-            determiners=[
-                i for i, own in enumerate(WORD.findall(read)) if own.lower() in self._determiners
-            ],
+            determiners=[at for at, word in enumerate(lowered) if word in self._determiners],
+            number_words=[at for at, word in enumerate(lowered) if self._number_word.match(word)],
             in_capitals=in_capitals,
             constraints=constraints,
+        )
+
+    def _is_amount(self, stretch: Stretch, span: Span) -> bool:
+        """By its name, or for `{0}` by its noun. In `{0} likes this`, that is a verb."""
+        written, last = stretch.line[span.start : span.end], span.end - stretch.start
+        if not _UNNAMED.fullmatch(written):
+            return bool(_AMOUNT.fullmatch(written))
+        is_noun = span.start > stretch.start or _NOUN_ENDS.match(stretch.cased, last)
+        return bool(
+            is_noun and self._plural.fullmatch(_WORD_AFTER.match(stretch.cased, last)["word"])
         )
 
     def _leaves_a_hole(self, stretch: Stretch, span: Span, is_amount: bool) -> bool:
@@ -159,7 +184,8 @@ class SegmentBuilder:
             return False
         if before in self._determiners:
             return not after or after in self._function_words
-        return not (before and after) or not self._function_words.isdisjoint((before, after))
+        is_last = not after and not _TAGGED_ON.match(stretch.line, span.start)
+        return not before or is_last or not self._function_words.isdisjoint((before, after))
 
     def _readable(self, number: str) -> str:
         """At its own length, without the signs that the model has never seen."""
@@ -171,7 +197,7 @@ class SegmentBuilder:
         if not span.partner or not 0 <= span.partner.start - stretch.start < len(stretch.cased):
             return False
         texts = (stretch.line[own.start : own.end] for own in (span, span.partner))
-        return all(text in _QUOTES_AND_BRACKETS and text in self.seen for text in texts)
+        return all(text in QUOTES_AND_BRACKETS and text in self.seen for text in texts)
 
 
 def _unmasked(stretch: Stretch) -> str:
@@ -183,10 +209,11 @@ def _unmasked(stretch: Stretch) -> str:
 class _Text:
     """The model's text as it grows, and each character's place in the line."""
 
-    def __init__(self, seen: Container[str]) -> None:
+    def __init__(self, seen: Container[str], spaced: Container[int]) -> None:
+        """The characters at the `spaced` places get a space after them."""
         self.characters: list[str] = []
         self.origins: list[int] = []
-        self._seen = seen
+        self._seen, self._spaced = seen, spaced
         self._skipped = self._needs_space = False
 
     def add(self, text: str, origin: int) -> None:
@@ -194,6 +221,8 @@ class _Text:
             if character not in self._seen:
                 character = _APOSTROPHES.get(character, character)
             self._add(character, place)
+            if place in self._spaced:
+                self._add(" ", place)
 
     def add_stand_in(self, stand_in: str, origin: int, keeps_suffix: bool) -> None:
         self._needs_space = True
@@ -211,7 +240,7 @@ class _Text:
             return
         if self._skipped and last == " " and character in _SPACE_BEFORE_PUNCTUATION:
             del self.characters[-1:], self.origins[-1:]
-        elif self._needs_space and character.isalnum() and (last.isalnum() or last in ",;:!?"):
+        elif self._needs_space and character.isalnum() and (last.isalnum() or last in ".,;:!?"):
             self.characters.append(" ")
             self.origins.append(origin)
         self.characters.append(character)

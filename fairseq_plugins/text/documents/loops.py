@@ -15,7 +15,7 @@ _CHARACTERS = regex.compile(
 
 
 def without_loops(translation: str, source: str) -> str:
-    """Blank out whatever the translation repeats more often than its source repeats anything."""
+    """Blank out whatever the translation repeats more often than its source repeats the like."""
     while loops := _find_loops(translation, source):
         characters = list(translation)
         for start, end in loops:
@@ -27,8 +27,12 @@ def without_loops(translation: str, source: str) -> str:
 def _find_loops(translation: str, source: str) -> list[tuple[int, int]]:
     loops = []
     if repeats := _repeated_phrases(translation):
-        allowed = max((len(ends) for ends in _repeated_phrases(source)), default=1)
-        loops += [(ends[allowed - 1], ends[-1]) for ends in repeats if len(ends) > allowed]
+        in_source = _repeated_phrases(source)
+        for length, ends in repeats:
+            alike = (len(own) for words, own in in_source if words <= 2 * length <= 4 * words)
+            allowed = max(alike, default=1)
+            if len(ends) > allowed:
+                loops.append((ends[allowed - 1], ends[-1]))
     if matches := list(_CHARACTERS.finditer(translation)):
         allowed = max(map(_copies, _CHARACTERS.finditer(source)), default=1)
         loops += [
@@ -43,8 +47,8 @@ def _copies(match: regex.Match) -> int:
     return len(match[0]) // len(match["unit"])
 
 
-def _repeated_phrases(text: str) -> list[list[int]]:
-    """For each phrase that stands several times in a row, where its copies end."""
+def _repeated_phrases(text: str) -> list[tuple[int, list[int]]]:
+    """For each phrase that stands several times in a row, its length and where its copies end."""
     words = WORD.findall(text.lower())
     if len(words) - len(set(words)) < 2:
         return []
@@ -57,9 +61,10 @@ def _repeated_phrases(text: str) -> list[list[int]]:
             while end < len(words) and words[end] == words[end - length]:
                 end += 1
             if end - start >= (3 if length < _SHORTEST_DOUBLED_PHRASE else 2) * length:
-                repeats.append([ends[last] for last in range(start + length - 1, end, length)])
+                copies = [ends[last] for last in range(start + length - 1, end, length)]
                 if end == len(words):  # The last copy may have been cut short.
-                    repeats[-1][-1] = ends[-1]
+                    copies[-1] = ends[-1]
+                repeats.append((length, copies))
                 step = (end - start) // length * length
                 break
         start += step

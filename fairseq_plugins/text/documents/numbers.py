@@ -5,11 +5,21 @@ import regex
 from fairseq_plugins.text.languages import Conventions
 
 _SPACE = r"[ \xa0\u202f]"
+# Each with the start of its name, which is about the same in every language that we know.
+_UNITS = {
+    **{"km/h": "kilomet", "km": "kilomet", "m": "met", "cm": "[cs]ent", "mm": "mill?imet"},
+    **{"kg": "kilo", "g": "gram", "mg": "mill?igram", "l": "lit", "ml": "mill?ilit"},
+    **{"USD": "doll?[aā]r", "EUR": "e[ui]r", "°C": "[cC]elsi", "°F": "[fF]ahrenh"},
+    **dict.fromkeys(
+        ("CZK", "GBP", "kB", "MB", "GB", "TB", "MHz", "GHz", "kW", "kWh", "px"), "(?!)"
+    ),
+}
+_UNIT = regex.compile(rf"(?<=\d{_SPACE}?)(?:{'|'.join(_UNITS)})(?![\w'’/-])")
 # With its sign and unit. Dates, times, ranges and telephone numbers count as one.
 NUMBER = regex.compile(
     rf"(?:(?<![\w)])[-+−])?(?:\p{{Sc}}{_SPACE}?)?(?:(?<!\S)\.)?"
     rf"\d++(?:[.,:/–-]\d++|(?<=\b\d{{1,3}}){_SPACE}\d{{3}}(?!\w))*+"
-    rf"(?:{_SPACE}?(?:\p{{Sc}}(?![\w{{])|(?<=\d)%|%(?![\w(@])|‰|°[CF]?))?"
+    rf"(?:{_SPACE}?(?:{_UNIT.pattern}|\p{{Sc}}(?![\w{{])|(?<=\d)%|%(?![\w(@])|‰|°))?"
 )
 _BARE = regex.compile(r"\d(?:.*\d)?")
 _ALIKE = str.maketrans(",:–/\xa0\u202f", "..--  ")
@@ -46,6 +56,11 @@ def has_signs_of(written: str, number: str, translation: str, target: Convention
     )
 
 
+def has_unit_of(written: str, number: str, translation: str) -> bool:
+    unit = _UNIT.search(number)
+    return not unit or written.endswith(unit[0]) or _has(_UNITS[unit[0]], translation)
+
+
 def is_written_otherwise(number: str, translation: str, target: Conventions) -> bool:
     """As a word, if it is small, or in parts, if it is a range or a date.
 
@@ -53,7 +68,7 @@ def is_written_otherwise(number: str, translation: str, target: Conventions) -> 
     """
     words, parts = dict(enumerate(target.number_words.split())), _RANGE.split(number)
     written = NUMBER.findall(translation)
-    if not has_signs_of("", number, translation, target):
+    if not (has_signs_of("", number, translation, target) and has_unit_of("", number, translation)):
         return False
     return all(any(has_digits_of(own, part) for part in parts) for own in written) and all(
         (parts[1:] and any(has_digits_of(own, part) for own in written))

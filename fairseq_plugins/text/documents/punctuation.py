@@ -34,6 +34,11 @@ def without_strays(translation: str, source: str) -> str:
     )
 
 
+def without_leading_comma(translation: str) -> str:
+    """A phrase that was learnt from the middle of a sentence may bring one."""
+    return regex.sub(r"^[,;:] ", 2 * GONE, translation) if translation[1:2] == " " else translation
+
+
 def with_ending(translation: str, source: str) -> str:
     """A fragment gains no full stop, and a question stays one."""
     translation = translation.rstrip(f"{GONE} ")

@@ -2,15 +2,22 @@
 
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
 import regex
 
-from fairseq_plugins.text.documents.building import SegmentBuilder, Stretch, TermMatch
+from fairseq_plugins.text.documents.building import (
+    QUOTES_AND_BRACKETS,
+    SegmentBuilder,
+    Stretch,
+    TermMatch,
+)
 from fairseq_plugins.text.documents.casing import Casing
+from fairseq_plugins.text.documents.layout import text_parts
 from fairseq_plugins.text.documents.segments import Segment
 from fairseq_plugins.text.documents.sentences import SentenceSplitter
 from fairseq_plugins.text.documents.spans import Kind, Span, find_spans, masked, unseen_pattern
@@ -19,30 +26,16 @@ from fairseq_plugins.text.pipeline import Pipeline
 from fairseq_plugins.text.spacing import interleave
 from fairseq_plugins.text.splitting import split_line
 
-# Lines that only look like text: Markdown's fences and link definitions, WebVTT's head and cues.
-_NO_TEXT = regex.compile(
-    r"\s*+(?:(?:```|~~~)[\w+-]*\s*|\[[^\[\]]++\]:\s++\S++\s*|WEBVTT.*|[\d:.,]++ --> .*)"
-)
-# What stands before a line's text: list marks, or the key of a localisation string.
-_HEAD = regex.compile(
-    r"""\s*+ (?: (?: (?: [-*+•–—] | \#{1,6} | \[[ xX]\] | \(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\)
-                       | (?:[a-z]|(?P<ordinal>\d{1,3}(?:\.\d{1,3})*))\. ) \s++ | >\s*+ )++
-                 | (?: "[\w.-]++" \s*+ [:=] | msg(?:id|str)\S*+ | [\w.-]++ \s*+ = ) \s*+ (?=["'])
-                 | [a-zA-Z]\w*+ (?:[.-]\w++)*+ = | [a-z][a-z\d]*+ (?:[._][\w-]++)++ \s*+ [:=] \s
-             )?""",
-    regex.VERBOSE,
-)
 # These work on a masked sentence, where \x01 to \x05 stand for the kinds of spans.
 _LEAD = regex.compile(
     r"(?:[\s\x02-\x05,;:–—-](?!(?<=-)\d)|(?:\x01++[\s\x02-\x05,:]*+)++(?=\p{Lu}(?!\p{Lu}))"
     r"|[.…]++(?!\d))*+"
 )
 _TRAIL = regex.compile(
-    r"(?:[\s\x02-\x05]|(?<=[\x02\x04])[,;]|(?<=[.!?…:][\s\x02-\x05]*+)\s\x01[\s\x01-\x05]*+)*+",
+    r"(?:[\s\x02-\x05:]|(?<=[\x02\x04])[,;]|(?<=[.!?…:\x02][\s\x03-\x05]*+)\s\x01[\s\x01-\x05]*+)*+",
     regex.REVERSE,
 )
 _LETTER = regex.compile(r"\p{L}")
-_APOSTROPHE_ENTITY = regex.compile(r"(?<=\p{L})(?:&(?:apos|rsquo|#0?39|#x27|#8217);|\\')(?=\p{L})")
 _BETWEEN_COPIES = regex.compile(r"[ ,:/-]{0,2}")
 
 
@@ -52,7 +45,7 @@ class Document:
 
     line: str
     segments: list[Segment]
-    _stretches: dict[int, Stretch] = field(default_factory=dict)
+    stretches: dict[int, Stretch] = field(default_factory=dict)  # of the segments, by their start
 
     def join(self, translations: Sequence[str]) -> str:
         if self.segments[0].is_raw:
@@ -86,21 +79,20 @@ class Reader:
         self._splitter = SentenceSplitter(self.conventions, self._casing.is_ordinary)
 
     def read(self, line: str, like: Document | None = None) -> Document:
-        """A translation is read `like` its source: what both have gets the same stand-ins."""
+        """A translation is read `like` its source: only what both have is hidden, and alike."""
         if self.raw:
             return Document(line, [Segment(text, is_raw=True) for text in self._raw_parts(line)])
         if self._plain.fullmatch(line) and not self.find_terms and not self._is_long(line):
             return Document(line, [Segment(line, 0, len(line))])
-        document = Document(_APOSTROPHE_ENTITY.sub("'", unicodedata.normalize("NFC", line)), [])
-        if not _NO_TEXT.fullmatch(document.line):
-            self._add_sentences(document, like)
+        document = Document(_composed(line), [])
+        self._add_sentences(document, like)
         if document.segments:
             return document
         return Document("" if line.isspace() else line, [Segment("")])
 
     def with_hidden_numbers(self, document: Document, segment: Segment) -> Segment:
         """For a second try, whose search may not lose them."""
-        return self._builder.build(document._stretches[segment.start], hide_numbers=True)
+        return self._builder.build(document.stretches[segment.start], hide_numbers=True)
 
     @cached_property
     def _seen(self) -> frozenset[str]:
@@ -145,14 +137,17 @@ class Reader:
         return [part for sentence in sentences for part in self._cut(sentence)]
 
     def _add_sentences(self, document: Document, like: Document | None) -> None:
-        stand_ins = None
+        line, parts = document.line, text_parts(document.line, self.conventions)
+        only_text = [" "] * len(line)
+        for start, end in parts:
+            only_text[start:end] = line[start:end]
+        spans = find_spans("".join(only_text), self._unseen)
+        stand_ins, reads_case = None, True
         if like:
+            spans = list(_shared(spans, line, like.line))
             stand_ins = {copy.text: copy.stand_in for own in like.segments for copy in own.copies}
-        line = document.line
-        head = _HEAD.match(line)
-        is_a_date = head["ordinal"] and line[head.end() : head.end() + 1].islower()
-        start = 0 if is_a_date and self.conventions.ordinals_have_stops else head.end()
-        spans = _joined(line, find_spans(" " * start + line[start:], self._unseen))
+            reads_case = any(own.capitals or own.in_capitals for own in like.segments)
+        spans = _joined(line, spans)
         mask = masked(line, spans)
         starts = [span.start for span in spans]
 
@@ -163,7 +158,9 @@ class Reader:
             start, end = _core(mask, start, end, spans_in)
             if not _LETTER.search(mask, start, end):
                 return
-            stretch = self._stretch(line, start, mask[start:end], spans_in(start, end))
+            text = mask[start:end]
+            cased = self._casing.read(text) if reads_case else (text, [])
+            stretch = self._stretch(line, start, *cased, spans_in(start, end))
             segment = self._builder.build(stretch, given=stand_ins)
             if may_be_long and self._is_long(segment.text):
                 cuts = {start, *_origins_of_cuts(segment, self._cut(segment.text), stretch), end}
@@ -171,13 +168,15 @@ class Reader:
                     add(*part, may_be_long=False)
             else:
                 document.segments.append(segment)
-                document._stretches[start] = stretch
+                document.stretches[start] = stretch
 
-        for sentence in pairwise([start, *self._splitter.ends(mask, start), len(line)]):
-            add(*sentence)
+        for start, end in parts:
+            for sentence in pairwise([start, *self._splitter.ends(mask, start, end), end]):
+                add(*sentence)
 
-    def _stretch(self, line: str, start: int, mask: str, spans: list[Span]) -> Stretch:
-        cased, runs = self._casing.read(mask)
+    def _stretch(
+        self, line: str, start: int, cased: str, runs: list[tuple[int, int]], spans: list[Span]
+    ) -> Stretch:
         capitals = [(start + first, start + last) for first, last in runs]
         if not self.find_terms:
             return Stretch(line, start, cased, spans, capitals, ())
@@ -193,6 +192,29 @@ class Reader:
         in_terms = {at for first, last, _ in terms for at in range(first, last)}
         kept = [s for s in spans if s.start not in in_terms or visible[s.start - start] == " "]
         return Stretch(line, start, "".join(visible), kept, capitals, terms)
+
+
+def _composed(line: str) -> str:
+    """With accents composed, except in addresses and code, where that would be a change."""
+    if unicodedata.is_normalized("NFC", line):
+        return line
+    spans = (span for span in find_spans(line) if span.kind is not Kind.MARK)
+    bounds = [0, *(at for span in spans for at in (span.start, span.end)), len(line)]
+    parts = [line[start:end] for start, end in pairwise(bounds)]
+    parts[::2] = (unicodedata.normalize("NFC", part) for part in parts[::2])
+    return "".join(parts)
+
+
+def _shared(spans: Iterable[Span], line: str, source: str) -> Iterator[Span]:
+    """What a translation has added is left in view, so that it counts against its score."""
+    used: Counter[str] = Counter()
+    count_in_source = cache(source.count)
+    for span in spans:
+        text = line[span.start : span.end]
+        used[text] += 1
+        is_free = span.kind is Kind.NUMBER or text in QUOTES_AND_BRACKETS
+        if is_free or used[text] <= count_in_source(text):
+            yield span
 
 
 def _joined(line: str, spans: list[Span]) -> list[Span]:

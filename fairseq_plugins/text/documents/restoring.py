@@ -13,17 +13,23 @@ from fairseq_plugins.text.documents.numbers import (
     NUMBER,
     has_digits_of,
     has_signs_of,
+    has_unit_of,
     is_written_otherwise,
 )
-from fairseq_plugins.text.documents.placing import LEAST_SHARE, Placement, place_marks, projection
-from fairseq_plugins.text.documents.punctuation import with_ending, without_strays
+from fairseq_plugins.text.documents.placing import Placement, place_marks, projection
+from fairseq_plugins.text.documents.punctuation import (
+    with_ending,
+    without_leading_comma,
+    without_strays,
+)
 from fairseq_plugins.text.documents.segments import WORD, Copy, Mark, Segment, forms_of_stand_in
 from fairseq_plugins.text.languages import Conventions
 
 _PUNCTUATION = regex.compile(r"[.!?…,;:]*+")
 _LETTER = regex.compile(r"\p{L}")
+_NAME = regex.compile(r"(?<![\p{L}\p{N}])\p{Lu}\p{Ll}*+")
 _DETERMINER_WEIGHT = 0.15
-_LEAST_NUMBER_SHARE = 0.2  # for a wrong number to be taken for the source's
+_SOME_SHARE = 0.2  # of its alignment, for a wrong number or name to be taken for the source's
 
 
 class Restored(NamedTuple):
@@ -37,11 +43,11 @@ def restore(
     """`alignment` has a weight for each word of the translation and each word of the segment."""
     if segment.is_raw or not segment.text:
         return Restored(translation)
-    if not (_LETTER.search(translation) or NUMBER.search(translation)):
+    if not _has_own_words(segment, translation):
         translation, alignment = segment.text, None  # Untranslated is better than lost.
     translation = _with_mended_terms(segment, translation, alignment)
     cut = without_strays(without_loops(translation, segment.text), segment.text)
-    cut = with_ending(cut, segment.text)
+    cut = with_ending(without_leading_comma(cut), segment.text)
     if not segment.needs_alignment:
         text = cut.replace(GONE, "").lstrip()
         return Restored(text.upper() if segment.in_capitals else text)
@@ -50,10 +56,25 @@ def restore(
     missing = draft.replace_stand_ins(target)
     lost = draft.lost_numbers(target)
     missing += draft.replace_wrong_numbers(lost)
+    draft.delete_invented_numbers()
     inserts = [Mark(copy.words, copy.text, before=" ", after=" ", is_word=True) for copy in missing]
     marks = sorted([*segment.marks, *inserts], key=lambda mark: mark.words.start)
     draft.insert(marks)
     return Restored(draft.written(), bool(lost))
+
+
+def _has_own_words(segment: Segment, translation: str) -> bool:
+    """Beside stand-ins and their pieces. A number counts if it may translate a word."""
+    stand_ins = [copy.stand_in for copy in segment.copies]
+    if segment.number_words and NUMBER.search(translation):
+        return True
+    words = (word for word in WORD.findall(translation) if _LETTER.search(word))
+    return any(not any(_is_like(word, own) for own in stand_ins) for word in words)
+
+
+def _is_like(word: str, name: str) -> bool:
+    """Whether it could be a form of the name, or a model's false start at it."""
+    return name.isalpha() and (name.startswith(word) or word.startswith(name[:3]))
 
 
 def _with_mended_terms(segment: Segment, translation: str, alignment: np.ndarray | None) -> str:
@@ -110,14 +131,18 @@ class _Draft:
         places: dict[Copy, tuple[int, int]] = {}
         for copy in self.segment.copies:
             forms = forms_of_stand_in(copy.stand_in, target)
-            ending = r"\p{Ll}*+" if copy.stand_in.isalpha() else r"(?![.,]?\d)"
-            pattern = rf"(?<![\p{{L}}\p{{N}}]|\d[.,]){copy.stand_in}{ending}"
+            pattern = rf"(?<![\p{{L}}\p{{N}}]|\d[.,]){copy.stand_in}(?![.,]?\d)"
+            matches = regex.finditer(pattern, self.text)
+            if copy.stand_in.isalpha():
+                matches = (
+                    own for own in _NAME.finditer(self.text) if _is_like(own[0], copy.stand_in)
+                )
             # `Tomorrow` is no form of `Tom`, but a model may make one up.
             found = [
                 (match[0] in forms, share, match.span())
-                for match in regex.finditer(pattern, self.text)
+                for match in matches
                 for share in [self._share(match.span(), copy.words)]
-                if match[0] in forms or share >= LEAST_SHARE
+                if match[0] in forms or share >= _SOME_SHARE
             ]
             for *_, place in sorted(found, reverse=True):
                 if places.setdefault(copy, place) != place:
@@ -130,7 +155,7 @@ class _Draft:
 
     def lost_numbers(self, target: Conventions) -> list[Copy]:
         """A number that has only lost its sign gets that back."""
-        if not self.segment.numbers:
+        if not (self.segment.numbers or self.segment.copies):
             return []
         source = self.segment.text
         spare = self._spare_numbers = {m.span(): m[0] for m in NUMBER.finditer(self.text)}
@@ -138,7 +163,12 @@ class _Draft:
         unmatched = []
         for number in self.segment.numbers:
             after = source[starts[number.words.start] :].lstrip("0123456789:.")
-            same = [at for at, text in spare.items() if has_digits_of(text, number.text, after)]
+            same = [
+                place
+                for place, text in spare.items()
+                if has_digits_of(text, number.text, after)
+                and has_unit_of(text, number.text, self.text)
+            ]
             if not same:
                 unmatched.append(number)
                 continue
@@ -164,10 +194,10 @@ class _Draft:
         """The spare ones that are aligned to it, the best first."""
         shares = {place: self._share(place, number.words) for place in self._spare_numbers}
         ranked = sorted(shares, key=shares.__getitem__, reverse=True)
-        return [place for place in ranked if shares[place] >= _LEAST_NUMBER_SHARE]
+        return [place for place in ranked if shares[place] >= _SOME_SHARE]
 
     def _aligned(self, number: Copy) -> str:
-        near = self.shares[:, number.words.start : number.words.stop].sum(1) >= _LEAST_NUMBER_SHARE
+        near = self.shares[:, number.words.start : number.words.stop].sum(1) >= _SOME_SHARE
         return " ; ".join(
             self.text[a:b] for (a, b), own in zip(self.words, near, strict=True) if own
         )
@@ -186,6 +216,13 @@ class _Draft:
             else:
                 missing.append(number)
         return missing
+
+    def delete_invented_numbers(self) -> None:
+        """Those that are left over, unless they translate a word."""
+        words = [range(at, at + 1) for at in self.segment.number_words]
+        for place in self._spare_numbers:
+            if sum(self._share(place, own) for own in words) < _SOME_SHARE:
+                self._delete(*place)
 
     def insert(self, marks: Sequence[Mark]) -> None:
         """Each leans on the word before its gap, or on the word after it."""

@@ -57,7 +57,7 @@ class Mark:
     words: range
     opening: str
     closing: str | None = None
-    inside: list["Mark"] = field(default_factory=list)
+    inside: list[Mark] = field(default_factory=list)
     before: str = ""  # The source's character on either side: nothing, a space or another.
     after: str = ""
     is_word: bool = False  # Then it needs a space on either side.
@@ -77,6 +77,7 @@ class Segment:
     marks: Sequence[Mark] = ()
     capitals: Sequence[range] = ()  # words
     determiners: Sequence[int] = ()
+    number_words: Sequence[int] = ()  # which the translation may write in digits
     in_capitals: bool = False  # all of it
     constraints: Sequence[Constraint] = ()
 

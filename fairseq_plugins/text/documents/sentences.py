@@ -11,9 +11,10 @@ _NEXT = r"(?=[\s\x02\x03'‘¿¡–—-]{0,200}+(?P<next>\p{L}[\p{L}\p{M}]*+\.?|
 _CANDIDATE = regex.compile(
     rf"""
       \x05++ | [。！？]++ \x04*+
+    | : \x04*+ (?!\S)                  # A label or a speaker is translated by itself.
     | (?<![.!?…]) (?P<stop>[.!?…]++) (?P<closing>[\x02\x04'’]*+)
-      (?: (?P<space>\s)
-        | (?<=\p{{Ll}}{{2}}[.!?…]{{1,3}}\x04?) (?=(?P<opening>\x03?)\p{{Lu}}\p{{Ll}}*+[\s.,])
+      (?: (?P<space> \s | (?<=[\x02\x04]) (?=\x03*+\p{{Lu}}) | (?=\x03++\p{{Lu}}) )
+        | (?<=\p{{L}}{{2}}[.!?…]{{1,3}}) (?=\p{{Lu}}\p{{L}}*+[\s.,])
       ) {_NEXT}
     # A sentence that has lost its full stop, or has an emoji for one.
     | (?<=\p{{Ll}}{{2}}) \x02*+ (?:[ ]\x02++)*+ [ ]
@@ -41,9 +42,9 @@ class SentenceSplitter:
         self._function_words = frozenset(conventions.function_words.split())
         self._auxiliaries = frozenset(conventions.auxiliaries.split())
 
-    def ends(self, line: str, start: int = 0) -> Iterator[int]:
+    def ends(self, line: str, start: int = 0, end: int | None = None) -> Iterator[int]:
         """The positions at which a masked line is cut, without its end."""
-        for match in _CANDIDATE.finditer(line, start):
+        for match in _CANDIDATE.finditer(line, start, end):
             if match["stop"] is None and match["opener"] is None:
                 yield match.end()
                 continue
@@ -54,14 +55,14 @@ class SentenceSplitter:
 
     def _ends_at(self, match: regex.Match, last: str) -> bool:
         stop, following = match["stop"], match["next"]
-        if not match["space"]:
-            is_quoted = match["closing"] or match["opening"]
-            return bool(stop != "." or is_quoted or following.lower() in self._openers)
+        if match["space"] is None:
+            return stop != "." or following.lower() in self._openers
         if following[0].islower():
             # Only one who writes no capitals ends a sentence so.
             if match["closing"] or stop.endswith(("..", "…")) or self._may_be_short(last):
                 return False
-            return last.islower() and (len(last) >= _SUREST_WORD or self._is_ordinary(last))
+            is_a_word = len(last) >= _SUREST_WORD or self._is_ordinary(last)
+            return last.islower() and (is_a_word or following in self._conventions.articles.split())
         if stop != ".":
             return True
         if last in self._titles:

@@ -25,7 +25,7 @@ class Span:
     start: int
     end: int
     kind: Kind
-    partner: "Span | None" = None  # The other one of an opening and a closing span.
+    partner: Span | None = None  # The other one of an opening and a closing span.
 
 
 _ENDINGS = (
@@ -59,12 +59,12 @@ _SPAN = regex.compile(
           | (?:[\w-]++[./]){{1,20}} (?<=\.) (?:{_ENDINGS}|{_ENDINGS.upper()}) (?![\w-]) /?   # file
           | --[a-z][\w-]*+ (?:=\S*\w)?                                # option
           | [\p{{L}}_][\w.]*+ (?:                                    # call
-                \( (?!e?s\)) (?=[\w"\')*&-])
+                \( (?!(?:e?s|ren)\)) (?=[\w"\')*&-])
                 (?: "[^"]{{0,200}}+" | [^\s()] | (?<=[,=])[ ] ){{0,200}}+ \)
               | \[\p{{L}}?\] )
         )
-      | (?<![\w@&]) (?: @\w++ (?:[.@-]\w++)*+ | \#\d*+\p{{L}}\w*+ | [ru]/\w{{3,}}+ )
-      | [$%\#]? (?P<braces> \{{ (?!\\) (?: [^{{}}]{{1,200}}+ | \{{ [^{{}}]{{0,200}}+
+      | (?<![\w@&]) (?: @\w++ (?:[.@/-]\w++)*+ | \#\d*+\p{{L}}\w*+ | [ru]/\w{{3,}}+ )
+      | [$%\#]? (?P<braces> \{{ (?![\\\#]) (?: [^{{}}]{{1,200}}+ | \{{ [^{{}}]{{0,200}}+
                     (?: \{{[^{{}}]{{0,80}}+\}} [^{{}}]{{0,200}}+ ){{0,5}}+ \}} ){{0,20}}+ \}} )
       | \[\[ [^\[\]]{{1,200}}+ \]\]
       | (?<!\d) % (?: \w{{2,40}}% | (?:\(\w++\)|\d++\$)? [-+\#]? \d*+ (?:\.\d++)? (?:hh?|ll?|z)?
@@ -85,9 +85,11 @@ _SPAN = regex.compile(
                (?: \s (?: "[^"]{{0,2000}}+" | '[^']{{0,2000}}+' | [^<>] ){{0,2000}}+ )? /?>
              | \[ (?P<slash>/?) (?P<name>[bius]|code|color|img|quote|size|url)
                (?:=[^\[\]]{{1,500}}+)? \] )
+    | (?P<section> <!\[CDATA\[ | \]\]> )
     | (?P<mark>
-        <!-- .{{0,2000}}? --> | <[?!] [^<>]{{1,500}}+ > | \{{\\ [^{{}}]{{1,200}}+ \}}
-      | \[\^ \w++ \] | \[ \d++ \] (?![(\[]) | \\[nNrth"] | &\#?\w{{1,10}}+;
+        <!-- .{{0,2000}}? --> | <[?!] [^<>]{{1,500}}+ > | \{{[\\\#] [^{{}}]{{1,200}}+ \}}
+      | \[[\^!] \w++ \] | \[ \d++ \] (?![(\[]) | \\[nNrth"'] | &\#?\w{{1,10}}+;
+      | (?<!\S) & (?=\p{{L}}) | (?<=\p{{L}}) \( (?:e?s|ren) \)
       | (?<!\S) (?: [:;]-?[()DPp] | <3 | :[a-z_]{{2,40}}+: ) (?!\w)
       | (?= [\p{{Extended_Pictographic}}\p{{Regional_Indicator}}] | [\d\#*]\ufe0f?\u20e3 ) \X
     )
@@ -113,6 +115,8 @@ def find_spans(line: str, unseen: regex.Pattern | None = None) -> list[Span]:
         span = Span(match.start(), match.end(), Kind.MARK)
         if match["word"] or match["number"]:
             span.kind = Kind.WORD if match["word"] else Kind.NUMBER
+        elif match["section"]:
+            span.kind = Kind.BREAK
         elif match["bar"]:
             if is_table or match[0] == "\t" or _NEW_CELL.match(line, span.end):
                 span.kind = Kind.BREAK
