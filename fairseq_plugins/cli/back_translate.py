@@ -44,13 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     system = load_system(args)
     files: list[Path] = []
-    options = given(args, vars(args)) | asdict(system.config)
+    options = given(args, vars(args)) | asdict(system.config) | {"raw": system.reader.raw}
     settings = {name: value for name, value in options.items() if name not in _WITHOUT_EFFECT}
     for name, value in given(args, _FILE_OPTIONS).items():
         paths = value if isinstance(value, list) else [value]
         files += [_what_is_read(Path(path)) for path in paths]
         settings[name] = len(paths)  # Their names do not matter.
-    reverse = ReverseSystem(system.translate, system.languages, files, settings)
+    reverse = ReverseSystem(system.translate, system.languages, files, settings, ["raw"])
     back_translate(reverse, args.text, args.out, args.shard_size, args.shard)
 
 

@@ -37,7 +37,7 @@ def run_to_end(work: Callable[[], None]) -> None:
 def _run_and_flush(work: Callable[[], None]) -> None:
     try:
         work()
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         _flush()
         raise
     _flush()
@@ -87,7 +87,7 @@ class _Interrupt:
         raise KeyboardInterrupt
 
 
-def _die_if_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
+def _die_if_interrupted(unraisable: sys.UnraisableHookArgs) -> None:
     """Python drops an exception that is raised in a finaliser or a callback, and carries on."""
     if unraisable.exc_type is KeyboardInterrupt:
         _die_of(signal.SIGINT)

@@ -110,7 +110,7 @@ def _query_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _load(args: argparse.Namespace) -> "LanguageModel | LanguageScorer":
+def _load(args: argparse.Namespace) -> LanguageModel | LanguageScorer:
     if not is_neural(args.model):
         refuse_given(args, _SCORER_OPTIONS, "is for a neural model")
         return LanguageModel(args.model)

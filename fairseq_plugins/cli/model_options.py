@@ -104,13 +104,11 @@ def load_system(args: argparse.Namespace) -> Any:
     if len(args.models) > 1:
         raise InputError("a phrase-based model joins no ensemble; see `morphmt combine`")
     refuse_given(args, _NEURAL_OPTIONS, "is for a neural model")
-    if not args.glossary:
-        refuse_given(args, ["forms"], "needs --glossary with a phrase-based model")
     options = given(args, ("weights", *_DOCUMENT_OPTIONS))
     return PhraseBasedSystem(args.models[0], search_options(args), **options)
 
 
-def load_translator(args: argparse.Namespace) -> "Translator":
+def load_translator(args: argparse.Namespace) -> Translator:
     from fairseq_plugins.corpus.dictionary import read_dictionary
     from fairseq_plugins.generators import nk_best
     from fairseq_plugins.generators.beam_search import SearchConfig

@@ -90,6 +90,7 @@ def _tune_options(parser: argparse.ArgumentParser) -> None:
     add("--rounds", type=int, metavar="N", help=f"most fits ({settings.TUNING_ROUNDS})")
     add("--nbest", type=int, metavar="N", help="size of each round's lists (100)")
     add("--beam", type=int, metavar="N", help=f"hypotheses in a stack ({settings.DEFAULT_BEAM})")
+    add("--raw", action="store_true", default=None, help="give the model each line as it is")
     add(
         "--without",
         nargs="+",
@@ -111,7 +112,7 @@ def _tune(args: argparse.Namespace) -> None:
         metric=make_metric(args.metric),
         tuner=make_tuner(args.tuner),
         config=search_options(args, **settings.TUNING_SEARCH),
-        **given(args, ("out", "init", "rounds", "without")),
+        **given(args, ("out", "init", "rounds", "without", "raw")),
     )
 
 

@@ -55,7 +55,7 @@ class ChanceModel:
     coefficients: Mapping[str, np.ndarray]  # For each unit, [orders, evidence].
 
     @classmethod
-    def untuned(cls, systems: Sequence[str], trust: np.ndarray) -> "ChanceModel":
+    def untuned(cls, systems: Sequence[str], trust: np.ndarray) -> ChanceModel:
         coefficients = {
             unit: np.array(
                 [np.full(order, UNTUNED[unit].get(n, 0.0)) for n in evidence_names(unit, systems)]
@@ -75,7 +75,7 @@ class ChanceModel:
         return {"trust": trust, **regressions}
 
     @classmethod
-    def from_json(cls, systems: Sequence[str], content: Any) -> "ChanceModel":
+    def from_json(cls, systems: Sequence[str], content: Any) -> ChanceModel:
         try:
             trust = np.array([float(content["trust"][system]) for system in systems])
             coefficients = {
@@ -88,7 +88,7 @@ class ChanceModel:
             numbers = np.hstack([trust, *map(np.ravel, coefficients.values())])
             if np.isfinite(numbers).all() and trust.min() > 0:
                 return cls(systems, trust, coefficients)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             pass
         raise InputError('its "calibration" is damaged; tune again')
 

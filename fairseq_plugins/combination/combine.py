@@ -62,7 +62,7 @@ class Combiner:
         options: Mapping[str, Any] | None = None,
         quotes: str | None = None,
         system_weights: Sequence[float] | None = None,
-    ) -> "Combiner":
+    ) -> Combiner:
         """Under tuned `weights`, whose systems are matched by name, or else untuned.
 
         `options` and `quotes` override stored ones. `system_weights` are for untuned use.

@@ -48,7 +48,7 @@ def read_tuning_pool(
     references: Sequence[str | Path],
     lang: str,
     names: Sequence[str] | None = None,
-) -> tuple["Pool", list[Sequence[str]]]:
+) -> tuple[Pool, list[Sequence[str]]]:
     """The systems' outputs, and each sentence's references."""
     _check_systems(systems := system_names(paths, names))
     for reference in references:
@@ -74,10 +74,10 @@ class Pool:
     @classmethod
     def read(
         cls, paths: Sequence[str | Path], lang: str, names: Sequence[str] | None = None
-    ) -> "Pool":
+    ) -> Pool:
         return cls(read_parallel(*paths), system_names(paths, names), lang)
 
-    def reordered(self, order: Sequence[int]) -> "Pool":
+    def reordered(self, order: Sequence[int]) -> Pool:
         if list(order) == list(range(len(self.systems))):
             return self
         rows = [[row[system] for system in order] for row in self.lines]

@@ -25,7 +25,7 @@ class Band(NamedTuple):
     size: int
 
     @classmethod
-    def around(cls, first: np.ndarray, last: np.ndarray, margin: int, targets: int) -> "Band":
+    def around(cls, first: np.ndarray, last: np.ndarray, margin: int, targets: int) -> Band:
         """From `first` to `last` in each row, and what more it takes to connect the corners."""
         low = np.minimum.accumulate(np.maximum(first - margin, 0)[::-1])[::-1].copy()
         high = np.maximum.accumulate(np.minimum(last + margin, targets)) + 1
@@ -34,11 +34,11 @@ class Band(NamedTuple):
         return cls.between(low, high)
 
     @classmethod
-    def between(cls, low: np.ndarray, high: np.ndarray) -> "Band":
+    def between(cls, low: np.ndarray, high: np.ndarray) -> Band:
         ends = np.cumsum(high - low)
         return cls(low, high, ends - high, int(ends[-1]))
 
-    def transposed(self) -> "Band":
+    def transposed(self) -> Band:
         """The same nodes, with the sides exchanged."""
         columns = np.arange(self.high[-1])
         return self.between(

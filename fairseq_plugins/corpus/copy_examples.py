@@ -71,7 +71,7 @@ def _filled(
             texts = [_localised(number, lang) for lang in languages]
         for side, place, text in zip(edits, (slot.source, slot.target), texts, strict=True):
             side.append((place, text if place else f" {text}"))
-    return tuple(map(_edited, pair, edits))
+    return tuple(map(_edited, pair, edits, strict=True))
 
 
 def _edited(line: str, edits: Iterable[tuple[range, str]]) -> str:

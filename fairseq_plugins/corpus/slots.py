@@ -34,7 +34,7 @@ class Slot(NamedTuple):
     target: range
     ending: str = ""  # of a name in the target
 
-    def touches(self, other: "Slot") -> bool:
+    def touches(self, other: Slot) -> bool:
         sides = ((self.source, other.source), (self.target, other.target))
         return any(a.start <= b.stop + 1 and b.start <= a.stop + 1 for a, b in sides)
 

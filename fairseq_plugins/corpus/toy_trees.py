@@ -10,10 +10,10 @@ class Word:
     lemma: str
     tag: str
     features: dict[str, str] = field(default_factory=dict)
-    head: "Word | None" = None
+    head: Word | None = None
     relation: str = "root"
 
-    def under(self, head: "Word", relation: str) -> "Word":
+    def under(self, head: Word, relation: str) -> Word:
         self.head, self.relation = head, relation
         return self
 

@@ -9,10 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 BLOCK_SIZE = 2000
 MAX_WORKERS = 8  # The process that reads and writes cannot feed more.
@@ -25,7 +22,7 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def blocks_of(
+def blocks_of[Item](
     items: Iterable[Item], size: int = BLOCK_SIZE, more_waiting: Callable[[], bool] | None = None
 ) -> Iterator[list[Item]]:
     """A block ends early where `more_waiting` says that the next item would have to be awaited."""
@@ -39,14 +36,16 @@ def blocks_of(
         yield block
 
 
-def map_blocks(
+def map_blocks[Item, Result](
     function: Callable[[list[Item]], Iterable[Result]], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Join the results of `function` on successive blocks of the items."""
     return chain.from_iterable(map_in_order(function, blocks_of(items)))
 
 
-def map_in_order(function: Callable[[Item], Result], jobs: Iterable[Item]) -> Iterator[Result]:
+def map_in_order[Item, Result](
+    function: Callable[[Item], Result], jobs: Iterable[Item]
+) -> Iterator[Result]:
     """Like `map`. The workers are forked, so they share the models that `function` holds."""
     remaining = iter(jobs)
     first = list(islice(remaining, min(count_cores(), MAX_WORKERS)))

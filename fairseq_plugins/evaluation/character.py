@@ -21,7 +21,7 @@ class CharacTer(MeanMetric):
     charges_unmoved_words = False
 
     def _pair_scores(self, hypotheses: list[str], references: list[str]) -> np.ndarray:
-        rates = np.fromiter(map(self._edit_rate, hypotheses, references), float)
+        rates = np.fromiter(map(self._edit_rate, hypotheses, references, strict=True), float)
         return np.minimum(100 * rates, self.ceiling)
 
     def _edit_rate(self, hypothesis: str, reference: str) -> float:

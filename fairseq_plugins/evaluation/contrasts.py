@@ -84,14 +84,14 @@ class ContrastScores:
         return json.dumps(record, indent=2, ensure_ascii=False)
 
     @classmethod
-    def read(cls, path: str | Path) -> "ContrastScores":
+    def read(cls, path: str | Path) -> ContrastScores:
         name, what = display_name(path), "written by `morphmt morpheval score --json`"
         record = read_json(path, what)
         check_version(name, record.get("morpheval", VERSION), VERSION)
         try:
             tables = [_table(table, len(record["systems"])) for table in record["tables"]]
             return cls(record["lang"], record["systems"], tables, record["notes"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{name}: damaged, or not {what}") from None
 
 

@@ -54,7 +54,7 @@ def read_human_scores(path: str | Path, outputs: Outputs) -> np.ndarray:
         try:
             name, segment, score = row[columns[0]], int(row[columns[1]]), float(row[columns[2]])
             valid = 1 <= segment <= outputs.sentence_count and math.isfinite(score)
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             valid = False
         if not valid:
             raise InputError(

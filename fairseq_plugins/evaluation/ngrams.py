@@ -25,12 +25,12 @@ class Sequences:
     lengths: np.ndarray
 
     @classmethod
-    def of_characters(cls, texts: Sequence[str]) -> "Sequences":
+    def of_characters(cls, texts: Sequence[str]) -> Sequences:
         code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
         return cls(code_points.astype(np.int64), _lengths(texts))
 
     @classmethod
-    def of_words(cls, sentences: Sequence[Sequence[Hashable]]) -> "Sequences":
+    def of_words(cls, sentences: Sequence[Sequence[Hashable]]) -> Sequences:
         """A word's hash stands for it: symbols are only ever compared within a few sentences."""
         hashes = map(hash, chain.from_iterable(sentences))
         return cls(np.fromiter(hashes, np.int64), _lengths(sentences))
@@ -43,7 +43,7 @@ class Sequences:
         """At each position, the number of symbols from there to the end of its sentence."""
         return self.spread(np.cumsum(self.lengths)) - np.arange(len(self.symbols))
 
-    def skip_bigrams(self, max_gap: int) -> "Sequences":
+    def skip_bigrams(self, max_gap: int) -> Sequences:
         """Every ordered pair of symbols with at most `max_gap` between them, as one symbol."""
         partners = np.minimum(self.room() - 1, max_gap + 1)
         first = np.repeat(np.arange(len(partners)), partners)

@@ -60,7 +60,7 @@ class Outputs:
         references: Sequence[str | Path] = (),
         source: str | Path | None = None,
         tokenize: bool = False,
-    ) -> "Outputs":
+    ) -> Outputs:
         """Read files, of which one may be standard input, and warn of what looks wrong in them."""
         check_stdin_once(*systems, *references, source)
 
@@ -92,7 +92,7 @@ class Outputs:
         return [fault for text in (*self.systems, *self.references) for fault in _faults(text)]
 
     @cached_property
-    def as_scored(self) -> "Outputs":
+    def as_scored(self) -> Outputs:
         """The text that metrics are given."""
         if not self.tokenize:
             return self

@@ -24,7 +24,9 @@ class Results:
         """The table with its first column to the left and the others to the right; the notes."""
         widths = [max(map(len, column)) for column in zip(*self.table, strict=True)]
         rows = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            "  ".join(
+                [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]
+            ).rstrip()
             for name, *cells in self.table
         ]
         return [*rows, "", *self.notes] if self.notes else rows

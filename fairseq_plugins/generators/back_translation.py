@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -29,10 +29,17 @@ class ReverseSystem:
     languages: tuple[str, str]  # what it reads and what it writes
     files: Sequence[str | Path]  # files or folders, which count by their content
     settings: Mapping[str, Any]  # as JSON data
+    # Those that earlier releases did not record. Their shards are kept, whatever these are.
+    new_settings: Collection[str] = ()
 
-    def fingerprint(self) -> str:
+    def fingerprints(self) -> list[str]:
+        """Its own, and the one that earlier releases gave it."""
         contents = [hash_content(path) for path in self.files]
-        return hash_data([FORMAT_VERSION, self.languages, contents, self.settings])
+        earlier = {k: v for k, v in self.settings.items() if k not in self.new_settings}
+        return [
+            hash_data([FORMAT_VERSION, self.languages, contents, settings])
+            for settings in (self.settings, earlier)
+        ]
 
 
 def back_translate(
@@ -59,15 +66,19 @@ def back_translate(
     if shard is not None and not 1 <= shard <= count:
         raise InputError(f"there is no shard {shard}: {text} has shards 1 to {count}")
     folder.mkdir(parents=True, exist_ok=True)
-    fingerprint = system.fingerprint()
+    fingerprints = system.fingerprints()
 
     def shards() -> Iterator[tuple[int, list[str], Path]]:
         for number, lines in enumerate(blocks_of(read_lines(text), shard_size), 1):
             if shard in (None, number):
-                yield number, lines, folder / f"{number:05}.{hash_data([fingerprint, lines])}.txt"
+                own, earlier = (
+                    folder / f"{number:05}.{hash_data([fingerprint, lines])}.txt"
+                    for fingerprint in fingerprints
+                )
+                yield number, lines, earlier if _is_finished(earlier, lines) else own
 
     for number, lines, path in shards():
-        finished = path.exists() and sum(1 for _ in read_lines(path)) == len(lines)
+        finished = _is_finished(path, lines)
         logger.info("shard %d of %d: %s", number, count, "kept" if finished else "translating")
         if not finished:
             _translate_shard(system, lines, path)
@@ -79,6 +90,10 @@ def back_translate(
         write_lines(synthetic_draft, chain.from_iterable(read_lines(p) for _, _, p in shards()))
         original.unlink(missing_ok=True)  # A kill must not leave one old file beside one new.
     logger.info("wrote %s and %s", synthetic, original)
+
+
+def _is_finished(path: Path, lines: Sequence[str]) -> bool:
+    return path.exists() and sum(1 for _ in read_lines(path)) == len(lines)
 
 
 def _check_paths(text: str | Path, folder: Path, pair: Sequence[Path]) -> None:

@@ -6,7 +6,7 @@ Whichever way a model writes, the tokens that go in and come out here are in rea
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 
@@ -28,7 +28,6 @@ _LEAST_POSITIONS = 8  # For the same reason, shorter sources count as this long.
 _LEAST_SHARED_BATCH = 16  # Smaller batches would spend their time waiting for the interpreter.
 _SHORTLISTED_PER_POSITION = 8  # Their output vectors take as much memory as its keys and values.
 
-Result = TypeVar("Result")
 Replicas = Ensemble | Sequence[Ensemble]  # several: the same models on several devices
 
 
@@ -105,7 +104,7 @@ def _in_reading_order(lists: list[list[Path]], ensemble: Ensemble) -> list[list[
     return [[path.turned() for path in paths] for paths in lists]
 
 
-def _take(items: Sequence[Result], indices: list[int]) -> list[Result]:
+def _take[Result](items: Sequence[Result], indices: list[int]) -> list[Result]:
     return [items[index] for index in indices]
 
 
@@ -113,7 +112,7 @@ def _size(source: Source, rows: int) -> int:
     return rows * max(len(source[0].tokens), _LEAST_POSITIONS if rows > 10 else 1)
 
 
-def _in_batches(
+def _in_batches[Result](
     workers: Sequence[Ensemble],
     work: Callable[[Ensemble, list[int]], list[Result]],
     sizes: list[int],

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from types import MappingProxyType
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,8 +24,6 @@ from fairseq_plugins.text.errors import InputError
 
 MAX_BEAM = 1000
 MAX_LENGTH_PENALTY, MAX_LENGTH_RATIO, MAX_MIN_LENGTH = 10, 100, 10_000
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class SearchConfig:
         return log_probability / tokens**self.length_penalty
 
 
-def turned(sequence: Sequence[Item]) -> list[Item]:
+def turned[Item](sequence: Sequence[Item]) -> list[Item]:
     """Backwards, with the end symbol's place still last."""
     return [*sequence[-2::-1], sequence[-1]]
 
@@ -77,7 +75,7 @@ class Path(NamedTuple):
     met: int = 0  # a bit for each constraint that it meets
     required: Mapping[int, str] = MappingProxyType({})  # by position, their unknown pieces
 
-    def turned(self) -> "Path":
+    def turned(self) -> Path:
         order = turned(range(len(self.tokens)))
         attention = None if self.attention is None else self.attention[order]
         required = {order[position]: piece for position, piece in self.required.items()}
@@ -123,7 +121,7 @@ class Demands(NamedTuple):
     attention: Sequence[bool]  # whether its paths need their attention
     bonds: np.ndarray | None  # see `Speller`; None without constraints
 
-    def of(self, sentences: Sequence[int]) -> "Demands":
+    def of(self, sentences: Sequence[int]) -> Demands:
         constraints = [self.constraints[index] for index in sentences]
         return Demands(constraints, [self.attention[index] for index in sentences], self.bonds)
 

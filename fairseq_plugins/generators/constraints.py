@@ -39,7 +39,7 @@ class TokenConstraint(NamedTuple):
 class _Edge(NamedTuple):
     piece: str
     weight: float
-    edges: Sequence["_Edge"]  # of the node that it leads to, like the next
+    edges: Sequence[_Edge]  # of the node that it leads to, like the next
     final_weight: float
 
 

@@ -4,17 +4,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from queue import SimpleQueue
-from typing import TypeVar
 
 import torch
 from torch import nn
 
 from fairseq_plugins.text.errors import InputError
-
-Model = TypeVar("Model", bound=nn.Module)
-Worker = TypeVar("Worker")
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def choose_devices(names: str | None) -> list[str]:
@@ -30,13 +24,13 @@ def choose_devices(names: str | None) -> list[str]:
     return chosen
 
 
-def on_devices(model: Model, devices: Sequence[str]) -> list[Model]:
+def on_devices[Model: nn.Module](model: Model, devices: Sequence[str]) -> list[Model]:
     """The model itself on the first device, and a copy on each of the others."""
     copies = [deepcopy(model).to(device) for device in devices[1:]]
     return [model.to(devices[0]), *copies]
 
 
-def map_over(
+def map_over[Worker, Job, Result](
     workers: Sequence[Worker], work: Callable[[Worker, Job], Result], jobs: Sequence[Job]
 ) -> list[Result]:
     """Give each job to whichever worker is free. Results are in the order of the jobs."""

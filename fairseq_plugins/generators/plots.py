@@ -41,7 +41,7 @@ def check_format(out: str | Path) -> None:
 
 
 @contextmanager
-def _drawing(out: str | Path, width: float, height: float) -> Iterator["Figure"]:
+def _drawing(out: str | Path, width: float, height: float) -> Iterator[Figure]:
     from matplotlib import style  # Half a second, which `--help` need not wait.
     from matplotlib.figure import Figure
 

@@ -113,7 +113,7 @@ class Ensemble:
 
     def start(
         self, sources: Sequence[Source], shortlists: np.ndarray | None = None
-    ) -> tuple[list, "_Agreement | None"]:
+    ) -> tuple[list, _Agreement | None]:
         by_member = list(zip(*sources, strict=True))
         listed = None if shortlists is None else self.tensor(shortlists)
         states = []

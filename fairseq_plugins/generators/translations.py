@@ -17,7 +17,7 @@ class Translation:
     log_probability: float
     length: int  # tokens, with the end symbol of each part
     score: float  # what ranks it: the parts' mean of their log-probability normalised by length
-    parts: tuple["TranslatedPart", ...]  # one for each sentence, as the model read and wrote it
+    parts: tuple[TranslatedPart, ...]  # one for each sentence, as the model read and wrote it
     features: Mapping[str, float] = field(default_factory=dict)  # from reinflection and rescoring
     unplaced: tuple[str, ...] = ()  # the glossary's terms that it should have, but lacks
 
@@ -35,7 +35,7 @@ class Translation:
         return Hypothesis(self.text, features, round(self.score, 6), " ".join(links))
 
     @classmethod
-    def joined(cls, text: str, parts: Sequence["Translation"]) -> "Translation":
+    def joined(cls, text: str, parts: Sequence[Translation]) -> Translation:
         """That of a line, from those of its sentences."""
         return cls(
             text,
@@ -67,5 +67,5 @@ class TranslatedPart:
     met: int = 0
 
     @classmethod
-    def of(cls, source: Sentence, target: list[str], path: Path) -> "TranslatedPart":
+    def of(cls, source: Sentence, target: list[str], path: Path) -> TranslatedPart:
         return cls(source.pieces, target, path.attention, path.alignment(), path.guidance, path.met)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fairseq_plugins.corpus.workers import blocks_of
 from fairseq_plugins.generators import beam_search
@@ -21,11 +21,9 @@ from fairseq_plugins.models.checkpoint import load_model
 from fairseq_plugins.morphology.analysed_lines import text_of
 from fairseq_plugins.morphology.chooser import Chooser
 from fairseq_plugins.morphology.factored import FactoredPipeline
-from fairseq_plugins.morphology.form_sources import add_forms
-from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
-from fairseq_plugins.morphology.glossary.inflecting import TermInflector
+from fairseq_plugins.morphology.glossary.files import GlossarySource
 from fairseq_plugins.morphology.glossary.matching import reporting_terms
-from fairseq_plugins.morphology.glossary.terminology import term_finder
+from fairseq_plugins.morphology.glossary.terminology import Terminology
 from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.text.documents.pairing import SentencePairer
 from fairseq_plugins.text.documents.reader import Reader
@@ -39,7 +37,6 @@ _WINDOW_BATCHES = 16  # Lines are sorted by length within a window of this many 
 
 Models = str | Path | Sequence[str | Path]
 MoreWaiting = Callable[[], bool] | None
-Item = TypeVar("Item")
 
 
 class Translator:
@@ -88,15 +85,8 @@ class Translator:
                     "cannot form an ensemble; prepare with --like, or combine their outputs"
                 )
         source, target = self.codecs[0].source, self.target
-        entries = read_entries(glossary, source.pipeline, target.pipeline, raw)
-        lemmas = lemmas_of(entries)
-        if forms and glossary is None and not self.codecs[0].target_factors:
-            raise InputError("--forms is for a factored model, or for the terms of --glossary")
-        if chooser or self.codecs[0].target_factors:
-            for path in forms:
-                add_forms(self.factored_pipeline(), path, lemmas)
-            self.factored_pipeline().chooser = Chooser.load(chooser) if chooser else None
-        self._inflector = TermInflector(target.pipeline, target.dictionary.indices, forms, lemmas)
+        if chooser:
+            self.factored_pipeline().chooser = Chooser.load(chooser)
         if isinstance(shortlist, str | Path):
             shortlist = ShortlistOptions(shortlist)
         lexicon = Shortlist(shortlist, self.codecs[0]) if shortlist else None
@@ -122,7 +112,9 @@ class Translator:
             min(self.max_source_length, _PART_LENGTH),
             self._count_pieces,
         )
-        self.use_glossary(entries or None)
+        self._terminology = Terminology(
+            self.reader, target.pipeline, target.dictionary.indices, glossary, forms
+        )
         self._aligner = Aligner(self.codecs[0], self.ensemble.right_to_left)
         self._pairer = SentencePairer(
             self.reader, Reader(target.pipeline, target.dictionary.indices)
@@ -130,7 +122,7 @@ class Translator:
 
     def use_glossary(self, glossary: GlossarySource | None) -> None:
         """Replace the glossary, for the lines that have not been read yet."""
-        self.reader.find_terms = term_finder(glossary, self.reader, self._inflector)
+        self._terminology.use(glossary)
 
     def factored_pipeline(self) -> FactoredPipeline:
         if not isinstance(self.target.pipeline, FactoredPipeline):
@@ -143,7 +135,7 @@ class Translator:
     def search(
         self, lines: Iterable[str], more_waiting: MoreWaiting = None
     ) -> Iterator[list[Translation]]:
-        """The `nbest` best translations of each line."""
+        """The `nbest` best translations of each line. Unless `raw`, their texts differ."""
         lists = (
             own for window in self._windows(lines, more_waiting) for own in self._search(window)
         )
@@ -164,11 +156,20 @@ class Translator:
         remaining = iter(lists)
         for document in documents:
             own = islice(remaining, len(document.segments))
-            scored = [[(entry, entry.score) for entry in best] for best in own]
-            yield [
+            scored = [[(entry, entry.score) for entry in self._distinct(best)] for best in own]
+            yield self._distinct(
                 Translation.joined(document.join([entry.text for entry in entries]), entries)
                 for entries, _ in k_best(scored, self.list_size)
-            ]
+            )
+
+    def _distinct(self, entries: Iterable[Translation]) -> list[Translation]:
+        """Restoring makes equal texts of those that differ only in a stand-in or a full stop."""
+        if self.reader.raw:
+            return list(entries)
+        firsts: dict[str, Translation] = {}
+        for entry in entries:
+            firsts.setdefault(entry.text, entry)
+        return list(firsts.values())
 
     def _restored(
         self, jobs: Sequence[tuple[str, Segment]]
@@ -189,13 +190,17 @@ class Translator:
             restored = [self._aligner.restore(segment, entry) for entry in entries]
             if restored[0].lost_numbers:
                 lost.append(index)
-            lists.append(
-                [
-                    replace(entry, text=own.text, unplaced=self._aligner.unplaced(segment, entry))
-                    for entry, own in zip(entries, restored, strict=True)
-                ]
-            )
+            pairs = zip(entries, restored, strict=True)
+            lists.append([self._finished(segment, entry, own.text) for entry, own in pairs])
         return lists, lost
+
+    def _finished(self, segment: Segment, entry: Translation, text: str) -> Translation:
+        [part] = entry.parts
+        # Restoring, or replacing an unknown word, has needed attention that nobody asked for.
+        if part.attention is not None and not self.config.attention:
+            part = replace(part, attention=None, alignment=[])
+        unplaced = self._aligner.unplaced(segment, entry)
+        return replace(entry, text=text, parts=(part,), unplaced=unplaced)
 
     def search_parts(
         self, parts: Sequence[tuple[str, Source]], demands: Demands | None = None
@@ -237,7 +242,7 @@ class Translator:
             for scored in self._score(lines, text_lists, least_scores, first)
         ]
 
-    def _windows(
+    def _windows[Item](
         self, items: Iterable[Item], more_waiting: MoreWaiting = None
     ) -> Iterator[list[Item]]:
         if isinstance(items, str):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_plugins.lm.model import LOG_ZERO, NgramModel
-from fairseq_plugins.lm.settings import RIGHT_TO_LEFT, start_of
+from fairseq_plugins.lm.settings import KENLM_BINARY, RIGHT_TO_LEFT, start_of
 from fairseq_plugins.lm.words import SYMBOLS, escape, split_words
 from fairseq_plugins.text.compiling import cached_njit
 from fairseq_plugins.text.errors import InputError
@@ -101,9 +101,11 @@ def _put_logarithm(block: np.ndarray, start: int, value: float) -> int:
     return end + 1
 
 
-def read_arpa(path: str | Path, words: Iterable[str] | None = None) -> NgramModel:
+def read_arpa(
+    path: str | Path, words: Iterable[str] | None = None, either_direction: bool = False
+) -> NgramModel:
     """Read a model. Given `words`, keep only what text made of them can reach, to save memory."""
-    if start_of(path).startswith(b"mmap lm "):
+    if start_of(path).startswith(KENLM_BINARY):
         raise InputError(f"{path}: a binary kenlm model; here the ARPA file is needed")
     builder = _Builder(None if words is None else {*SYMBOLS, *map(escape, words)})
     declared: list[int] = []
@@ -125,7 +127,7 @@ def read_arpa(path: str | Path, words: Iterable[str] | None = None) -> NgramMode
                 raise InputError(f"{path}, line {number}: bad ARPA entry ({error!s:.80})") from None
         elif size := re.fullmatch(r"\s*ngram +\d+ *= *(\d{1,18})\s*", line):
             declared.append(int(size[1]))
-        elif line == RIGHT_TO_LEFT:
+        elif line == RIGHT_TO_LEFT and not either_direction:
             raise InputError(f"{path}: a right-to-left model can only score whole sentences")
         elif fields != ["\\data\\"] and not line.startswith("#"):
             raise InputError(f"{path}, line {number}: not an ARPA language model")

@@ -12,6 +12,7 @@ logger = logging.getLogger(__name__)
 
 ORDERS = range(2, 7)  # What kenlm can load.
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+KENLM_BINARY = b"mmap lm "  # How such a file starts.
 RIGHT_TO_LEFT = "# right-to-left"  # The first line of such an ARPA file.
 NO_TEXT = "there is no text to train a language model on"
 

@@ -86,7 +86,7 @@ class SourceAnnotations:
         return self.vocabularies() | {"tagger": self.tagger and self.tagger.to_state()}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "SourceAnnotations":
+    def from_state(cls, state: Mapping[str, Any]) -> SourceAnnotations:
         return cls(
             None if state["labels"] is None else make_dictionary(state["labels"]),
             {name: make_dictionary(values) for name, values in state["factors"]},

@@ -22,7 +22,7 @@ class RecurrentModel(FairseqEncoderDecoderModel):
     decoder_class: type[RecurrentDecoder]
 
     @classmethod
-    def build_model(cls, cfg: Any, task: Any) -> "RecurrentModel":
+    def build_model(cls, cfg: Any, task: Any) -> RecurrentModel:
         check_options(cfg, cls.config_class)
         source, target = task.source_dictionary, cls.target_words(task)
         source_embedding = make_embedding(source, cfg)
@@ -75,7 +75,7 @@ class RecurrentModel(FairseqEncoderDecoderModel):
             return self.output_layer(features), extra
         return self.decoder.bind_logits(plain_product)(features.flatten(0, 1).index_select(0, rows))
 
-    def stepper(self, multiplier: Multiplier, frequent: int | None = None) -> "RecurrentStepper":
+    def stepper(self, multiplier: Multiplier, frequent: int | None = None) -> RecurrentStepper:
         """`frequent` is the number of tokens that all shortlists begin with, if there are any."""
         return RecurrentStepper(self.encoder, self.decoder, multiplier, frequent)
 

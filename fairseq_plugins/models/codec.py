@@ -78,7 +78,7 @@ class Side:
         return {"pipeline": self.pipeline.to_state(), "symbols": own_symbols(self.dictionary)}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Side":
+    def from_state(cls, state: Mapping[str, Any]) -> Side:
         return cls(pipeline_from_state(state["pipeline"]), make_dictionary(state["symbols"]))
 
 
@@ -116,7 +116,7 @@ class Codec:
     def languages(self) -> tuple[str, str]:
         return self.source.pipeline.lang, self.target.pipeline.lang
 
-    def copying(self) -> "Codec":
+    def copying(self) -> Codec:
         """That of a model which learns to copy the source."""
         return Codec(self.source, self.source, self.source_annotations)
 
@@ -158,7 +158,7 @@ class Codec:
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Codec":
+    def from_state(cls, state: Mapping[str, Any]) -> Codec:
         check_codec_version(state)
         source, target = (Side.from_state(state[side]) for side in SIDES)
         annotations = state.get("annotations")

@@ -29,14 +29,14 @@ class DecoderState(NamedTuple):
     sentences: Tensor | None = None  # each row's source; None if it is row i, or the only one
     begun: bool = False  # whether it is halfway through a `SplitStep`
 
-    def select(self, rows: Tensor) -> "DecoderState":
+    def select(self, rows: Tensor) -> DecoderState:
         carried = [tensor.index_select(0, rows) for tensor in self.carried]
         sentences = None
         if self.attention.sources > 1:
             sentences = rows if self.sentences is None else self.sentences.index_select(0, rows)
         return DecoderState(carried, self.attention, self.source_terms, sentences, self.begun)
 
-    def carrying(self, *carried: Tensor, begun: bool = False) -> "DecoderState":
+    def carrying(self, *carried: Tensor, begun: bool = False) -> DecoderState:
         return DecoderState(carried, self.attention, self.source_terms, self.sentences, begun)
 
 

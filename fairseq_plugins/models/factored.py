@@ -48,7 +48,7 @@ class FactoredDecoder(ConditionalGRUDecoder):
         first_input = bind(multiplier, self.first_input)
 
         def token_terms(previous: Tensor) -> Terms:
-            embedded = list(map(F.embedding, self.softmax_targets(previous), tables))
+            embedded = list(map(F.embedding, self.softmax_targets(previous), tables, strict=True))
             both = self.as_input(torch.cat(embedded, -1), previous)
             word, tag = both.chunk(2, -1)
             (word_term,), (tag_term,) = self.output_embedding(word), self.output_tag_embedding(tag)

@@ -51,7 +51,7 @@ class ClassLanguageModel(BaseFairseqModel):
         self.register_load_state_dict_pre_hook(_check_fingerprint)
 
     @classmethod
-    def build_model(cls, cfg: ClassLanguageModelConfig, task: Any) -> "ClassLanguageModel":
+    def build_model(cls, cfg: ClassLanguageModelConfig, task: Any) -> ClassLanguageModel:
         if not isinstance(getattr(task, "codec", None), LanguageCodec):
             raise InputError("this architecture is a language model; see `morphmt lm train-neural`")
         return cls(cfg, task.codec)

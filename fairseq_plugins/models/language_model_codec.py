@@ -26,7 +26,7 @@ class LanguageCodec(Side):
         return super().to_state() | {"version": FORMAT_VERSION, "class_sizes": self.class_sizes}
 
     @classmethod
-    def read(cls, state: Mapping[str, Any], origin: object) -> "LanguageCodec":
+    def read(cls, state: Mapping[str, Any], origin: object) -> LanguageCodec:
         """`origin` names the file in messages."""
         try:
             if state["version"] != FORMAT_VERSION:
@@ -40,5 +40,5 @@ class LanguageCodec(Side):
             return cls(side.pipeline, side.dictionary, sizes)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise InputError(f"{origin}: damaged, or not of a neural language model") from None

@@ -190,7 +190,7 @@ class _Arrays:
                 weights = (name for name in archive if not name.startswith(_NOT_WEIGHTS))
                 self.arrays = {name: torch.tensor(archive[name]).float() for name in weights}
                 settings = archive[_SETTINGS].tobytes() if _SETTINGS in archive else b""
-        except (ValueError, TypeError, EOFError, zipfile.BadZipFile):
+        except ValueError, TypeError, EOFError, zipfile.BadZipFile:
             raise InputError(f"{path}: damaged, or not an .npz file") from None
         self.unused = set(self.arrays)
         if b"right-left: true" in settings:

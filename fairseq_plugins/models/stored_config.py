@@ -100,6 +100,6 @@ def _values(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _is_literal(text: str) -> bool:
     try:
         ast.literal_eval(text or "None")
-    except (SyntaxError, ValueError, TypeError, MemoryError):
+    except SyntaxError, ValueError, TypeError, MemoryError:
         return False
     return True

@@ -105,7 +105,7 @@ class Chooser(nn.Module):
             torch.save(state, stream)  # Given a path, it would not say that the disk is full.
 
     @classmethod
-    def load(cls, path: str | Path) -> "Chooser":
+    def load(cls, path: str | Path) -> Chooser:
         Path(path).stat()
         try:
             state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
@@ -114,7 +114,7 @@ class Chooser(nn.Module):
             chooser.load_state_dict(state["weights"])
         except InputError:
             raise
-        except (LookupError, TypeError, ValueError, RuntimeError, OSError, pickle.PickleError):
+        except LookupError, TypeError, ValueError, RuntimeError, OSError, pickle.PickleError:
             raise InputError(f"{path}: damaged, or not a file of `morphmt train-chooser`") from None
         return chooser
 

@@ -58,7 +58,7 @@ class Sentence:
     origin: str = "the analysis"
 
     @classmethod
-    def of(cls, words: Sequence[Word], origin: str = "the analysis") -> "Sentence":
+    def of(cls, words: Sequence[Word], origin: str = "the analysis") -> Sentence:
         """A sentence in which every word is a token."""
         return cls(list(words), [Token(w.form, n, n + 1) for n, w in enumerate(words)], origin)
 

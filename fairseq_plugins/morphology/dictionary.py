@@ -143,7 +143,7 @@ class FormDictionary:
         return "\n".join(f"{lemma}\t{tag}\t{form}\t{count:g}" for lemma, tag, form, count in self)
 
     @classmethod
-    def from_state(cls, lang: str, state: str) -> "FormDictionary":
+    def from_state(cls, lang: str, state: str) -> FormDictionary:
         rows = (line.split("\t") for line in state.split("\n") if line)
         return cls(lang, (Entry(lemma, tag, form, float(n)) for lemma, tag, form, n in rows))
 

@@ -182,7 +182,7 @@ class FactoredPipeline(Pipeline):
         return {**super().to_state(), "factored": factored}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "FactoredPipeline":
+    def from_state(cls, state: Mapping[str, Any]) -> FactoredPipeline:
         plain = Pipeline.from_state(state)
         try:
             factored = state["factored"]
@@ -193,5 +193,5 @@ class FactoredPipeline(Pipeline):
             )
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError, AttributeError):
+        except KeyError, TypeError, ValueError, AttributeError:
             raise InputError("the factored pipeline is damaged") from None

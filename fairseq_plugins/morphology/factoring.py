@@ -106,7 +106,7 @@ def _tally(
     counts: Counter[int] = Counter()
     for words in sentences:
         forms = plain.truecaser.truecase([word.form for word in words])
-        kinds = zip(forms, map(raw_analysis, forms, words), strict=True)
+        kinds = zip(forms, map(raw_analysis, forms, words, strict=True), strict=True)
         row = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
         counts.update(row)
         spool.write(f"{' '.join(map(str, row))}\n")

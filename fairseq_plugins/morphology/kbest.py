@@ -2,13 +2,11 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
-Option = TypeVar("Option")
 Options = Sequence[tuple[str, float]]  # Best first.
 
 
-def k_best(
+def k_best[Option](
     positions: Sequence[Sequence[tuple[Option, float]]], k: int
 ) -> Iterator[tuple[list[Option], float]]:
     """Exact, best first, in O(n log n + k² log k) beside copying the results."""

@@ -65,7 +65,7 @@ class Tagger:
         return Tagger, (self._bytes,)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Tagger":
+    def load(cls, path: str | Path) -> Tagger:
         return cls(Path(path).read_bytes(), str(path))
 
     @classmethod
@@ -77,7 +77,7 @@ class Tagger:
         iterations: int = DEFAULT_ITERATIONS,
         tagger_options: str = "",
         parser_options: str = "",
-    ) -> "Tagger":
+    ) -> Tagger:
         """Learn from the treebank as our tokeniser cuts it, since that is what will be tagged.
 
         The options are UDPipe's, like `order=3;guesser_suffix_rules=8`, and override ours.
@@ -117,7 +117,7 @@ class Tagger:
         return {"version": STATE_VERSION, "udpipe": base64.b64encode(self._bytes).decode()}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Tagger":
+    def from_state(cls, state: Mapping[str, Any]) -> Tagger:
         check_version("the tagger", state["version"], STATE_VERSION)
         return cls(base64.b64decode(state["udpipe"]))
 

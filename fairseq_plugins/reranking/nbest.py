@@ -5,6 +5,9 @@
     marian      0 ||| text ||| 0-0 1-1 ||| F0= -41.2 F1= -3 ||| -12.7
 
 The alignment is optional. A label with several values names the features `TM0[0]`, `TM0[1]`, ...
+
+Spaces and tabs around the text are padding, unless a tab and a space follow the sentence's number:
+then all but one space on either side is the text's own. Other programs ignore that tab.
 """
 
 import math
@@ -20,6 +23,9 @@ from fairseq_plugins.text.lines import STDIN, display_name, read_lines
 
 FORMATS = ("moses", "moses-old", "marian")
 MAX_LIST_SIZE = 100_000
+
+_PADDING = " \t"
+_VERBATIM = "\t"  # after the number of an entry whose text starts or ends like padding
 
 # Neighbouring bars get a backslash between them, so that any tool can split a line at "|||".
 _BAR_BEFORE_BAR = re.compile(r"\|(?=\\*\|)")
@@ -48,8 +54,9 @@ def check_list_size(size: int) -> None:
 def format_entry(sentence: int, hypothesis: Hypothesis, style: str = "moses") -> str:
     """The line for one hypothesis of a sentence. Sentences are numbered from 0."""
     check_choice("n-best format", style, FORMATS)
+    looks_padded = hypothesis.text != hypothesis.text.strip(_PADDING)
     fields = [
-        str(sentence),
+        str(sentence) + _VERBATIM * looks_padded,
         _BAR_BEFORE_BAR.sub(r"|\\", hypothesis.text),
         format_features(hypothesis.features, ":" if style == "moses-old" else "="),
         _format_number(hypothesis.score),
@@ -120,7 +127,11 @@ def parse_entry(line: str) -> tuple[int, Hypothesis]:
     features = _parse_features(fields.pop())
     while len(fields) > 1 and _MARIAN_EXTRA.fullmatch(fields[-1]):
         extras.append(fields.pop())
-    text = _ESCAPED_BAR.sub("|", "|||".join(fields).strip(" \t"))
+    text = _ESCAPED_BAR.sub("|", "|||".join(fields))
+    if sentence.endswith(f"{_VERBATIM} "):
+        text = text.removeprefix(" ").removesuffix(" ")
+    else:
+        text = text.strip(_PADDING)
     alignment = " ||| ".join(extra.strip() for extra in reversed(extras))
     return int(sentence), Hypothesis(text, features, score, alignment)
 

@@ -26,13 +26,15 @@ class Candidates(NamedTuple):
     statistics: np.ndarray | None = None  # [hypotheses, counts], if the decoder has them already.
 
     @classmethod
-    def of(cls, hypotheses: Sequence[Hypothesis], names: Sequence[str]) -> "Candidates":
+    def of(cls, hypotheses: Sequence[Hypothesis], names: Sequence[str]) -> Candidates:
         features = np.array([[h.features.get(n, 0.0) for n in names] for h in hypotheses], float)
         if not (in_range := (np.abs(features) <= MAX_VALUE).all(axis=0)).all():
-            raise InputError(f"feature {names[in_range.argmin()]} has a value beyond {MAX_VALUE}")
+            raise InputError(
+                f"feature {names[int(in_range.argmin())]} has a value beyond {MAX_VALUE}"
+            )
         return cls([h.text for h in hypotheses], features)
 
-    def select(self, rows: list[int]) -> "Candidates":
+    def select(self, rows: list[int]) -> Candidates:
         statistics = None if self.statistics is None else self.statistics[rows]
         return Candidates([self.texts[row] for row in rows], self.features[rows], statistics)
 

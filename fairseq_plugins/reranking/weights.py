@@ -38,7 +38,7 @@ class Weights:
         vector: np.ndarray,
         systems: Sequence[str] = (),
         settings: Mapping[str, Any] | None = None,
-    ) -> "Weights":
+    ) -> Weights:
         return cls(dict(zip(names, map(float, vector), strict=True)), (*systems,), settings or {})
 
     def vector(self, names: Sequence[str]) -> np.ndarray:
@@ -75,7 +75,7 @@ class Weights:
         write_lines(path, [json.dumps(content, ensure_ascii=False, indent=2, allow_nan=False)])
 
     @classmethod
-    def load(cls, path: str | Path) -> "Weights":
+    def load(cls, path: str | Path) -> Weights:
         name, content = display_name(path), read_json(path, "a weights file")
         if content.get("format") != FORMAT:
             raise InputError(f'{name}: not a weights file: it lacks "format": "{FORMAT}"')

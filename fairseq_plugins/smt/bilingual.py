@@ -31,7 +31,7 @@ class Network(NamedTuple):
     output: np.ndarray  # [words, hidden + 1], the bias last
 
     @classmethod
-    def open(cls, model: Model) -> "Network":
+    def open(cls, model: Model) -> Network:
         if "bilingual" in model.components:
             return cls(*map(model.array, cls._fields))
         # Compiled code needs the same types.

@@ -43,6 +43,8 @@ from fairseq_plugins.text.errors import InputError
 CANDIDATES_PER_OPTION = 3
 # Different pieces can give the same text, so up to this many times the list's size are tried.
 MOST_PATHS_PER_ENTRY = 16
+# A term's form that the model lacks is written if those that it has are this much less likely.
+_UNKNOWN_SPELLING_COST = 1.5
 _MEMO_SLOTS = 1 << 14
 _NO_SYMBOLS = np.frombuffer(b"", np.int64)
 
@@ -150,7 +152,8 @@ class Decoder:
         """The spellings whose words the model knows take the place of the position's copy."""
         ids, width = self.model.target_ids, self._table.width
         known = [own for own in spellings if len(own) <= width and all(map(ids.__contains__, own))]
-        if not known:
+        least = max(spellings.values()) - _UNKNOWN_SPELLING_COST
+        if all(spellings[own] < least for own in known):
             return options
         added = np.zeros(len(known), OPTION)
         scores = slice(TRANSLATION, TRANSLATION + self._table.scores.shape[1])

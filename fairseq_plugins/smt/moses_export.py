@@ -129,7 +129,7 @@ def _write_tables(
             for kind, stream in zip(kinds, streams[1:], strict=True):
                 columns = orientation_columns(stored.index(kind))
                 numbers = _numbers(np.exp(table.reordering[rows, columns]))
-                stream.writelines(map("{} ||| {}\n".format, pairs, numbers))
+                stream.writelines(map("{} ||| {}\n".format, pairs, numbers, strict=True))
 
 
 def _phrases(rows: np.ndarray, words: list[str]) -> Iterator[str]:

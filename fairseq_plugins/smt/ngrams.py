@@ -28,7 +28,7 @@ class Ngrams(NamedTuple):
     lm_words: np.ndarray  # [language models, target words], each model's id of the word
 
     @classmethod
-    def open(cls, model: Model) -> "Ngrams":
+    def open(cls, model: Model) -> Ngrams:
         return cls(*map(model.array, cls._fields))
 
 

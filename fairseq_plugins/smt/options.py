@@ -52,7 +52,7 @@ class Planning(NamedTuple):
     @classmethod
     def of(
         cls, source: np.ndarray, source_counts: np.ndarray, symbols: np.ndarray, options: int
-    ) -> "Planning":
+    ) -> Planning:
         links = np.empty((MAX_PHRASE_LENGTH, MAX_PHRASE_LENGTH), bool)
         groups = np.empty(2 * MAX_PHRASE_LENGTH, np.int64)
         return cls(source, source_counts, symbols, np.empty(options, ENTRY), links, groups)

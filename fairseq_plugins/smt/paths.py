@@ -42,7 +42,7 @@ class Paths(NamedTuple):
     spare: np.ndarray
 
     @classmethod
-    def of(cls, wanted: int, most_words: int, room: int) -> "Paths":
+    def of(cls, wanted: int, most_words: int, room: int) -> Paths:
         return cls(
             np.empty(wanted * most_words, np.int32),
             np.empty(wanted * most_words, np.int32),

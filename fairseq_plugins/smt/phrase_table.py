@@ -64,7 +64,7 @@ class PhraseTable(NamedTuple):
     reordering: np.ndarray  # [pairs, models * orientations], natural logarithms
 
     @classmethod
-    def open(cls, model: Model) -> "PhraseTable":
+    def open(cls, model: Model) -> PhraseTable:
         return cls(*map(model.array, cls._fields))
 
     @property

@@ -44,7 +44,7 @@ class Stacks(NamedTuple):
     slots: np.ndarray
 
     @classmethod
-    def of(cls, root: np.ndarray, length: int, limits: Limits) -> "Stacks":
+    def of(cls, root: np.ndarray, length: int, limits: Limits) -> Stacks:
         corners = limits.beam * min(limits.distortion + 1, length) * limits.phrase_length
         candidates = corners + 2 * limits.pops
         stacks = cls(

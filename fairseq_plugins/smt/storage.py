@@ -40,7 +40,7 @@ class Model:
                 self.shapes: dict[str, list[int]] = content["shapes"]
             except InputError:
                 raise
-            except (ValueError, LookupError, TypeError):
+            except ValueError, LookupError, TypeError:
                 raise InputError(f"damaged, or not a {FORMAT}") from None
 
     @cached_property

@@ -5,16 +5,14 @@ reference counts, which would cost as much as the search itself.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fairseq_plugins.text.compiling import cached_njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiler(**options: Any) -> Callable[[Function], Function]:
+def compiler[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     return cached_njit(nogil=True, _nrt=False, no_cfunc_wrapper=True, **options)
 
 

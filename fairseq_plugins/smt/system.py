@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_plugins.morphology.glossary.files import GlossarySource, lemmas_of, read_entries
-from fairseq_plugins.morphology.glossary.inflecting import TermInflector
-from fairseq_plugins.morphology.glossary.terminology import term_finder
+from fairseq_plugins.morphology.glossary.files import GlossarySource
+from fairseq_plugins.morphology.glossary.matching import reporting_terms
+from fairseq_plugins.morphology.glossary.terminology import Terminology
 from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.reranking.weights import Weights
@@ -32,6 +33,12 @@ _LINES_AHEAD = 8  # For each thread.
 _MOST_SPELLINGS = 50  # of a term of several words
 
 Entries = dict[str, tuple[float, np.ndarray]]  # The score and features of each text, best first.
+
+
+class _Decoded(NamedTuple):
+    entries: Entries
+    unplaced: Sequence[str] = ()  # terms of the glossary
+    lost_numbers: bool = False  # in the best entry
 
 
 def is_phrase_based(path: str | Path) -> bool:
@@ -68,13 +75,11 @@ class PhraseBasedSystem:
         self.source, self.target = model.source, model.target
         self.reader = Reader(self.source, model.source_ids, self.target, raw, max_source_length)
         self._conventions = conventions_of(self.target.lang)
-        entries = read_entries(glossary, self.source, self.target, raw)
-        self._inflector = TermInflector(self.target, model.target_ids, forms, lemmas_of(entries))
-        self.use_glossary(entries or None)
+        self._terminology = Terminology(self.reader, self.target, model.target_ids, glossary, forms)
 
     def use_glossary(self, glossary: GlossarySource | None) -> None:
         """Replace the glossary, for the lines that have not been read yet."""
-        self.reader.find_terms = term_finder(glossary, self.reader, self._inflector)
+        self._terminology.use(glossary)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -102,7 +107,13 @@ class PhraseBasedSystem:
         """As `search`, with the features as arrays in the order of `decoder.names`."""
         if isinstance(lines, str):
             raise TypeError("give a list of lines, not one string")
-        pending: deque[tuple[Document, list[Future[Entries]]]] = deque()
+        decoded = reporting_terms(self._lines(lines, more_waiting), lambda own: own.unplaced)
+        return (own.entries for own in decoded)
+
+    def _lines(
+        self, lines: Iterable[str], more_waiting: Callable[[], bool] | None
+    ) -> Iterator[_Decoded]:
+        pending: deque[tuple[Document, list[Future[_Decoded]]]] = deque()
         pool = ThreadPoolExecutor(self.config.threads)
         try:
             for line in lines:
@@ -116,37 +127,41 @@ class PhraseBasedSystem:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _translate(self, document: Document, segment: Segment) -> Entries:
-        entries, lost_numbers = self._decode(segment)
-        if lost_numbers:
-            entries, _ = self._decode(self.reader.with_hidden_numbers(document, segment))
-        return entries
+    def _translate(self, document: Document, segment: Segment) -> _Decoded:
+        decoded = self._decode(segment)
+        if decoded.lost_numbers:
+            return self._decode(self.reader.with_hidden_numbers(document, segment))
+        return decoded
 
-    def _decode(self, segment: Segment) -> tuple[Entries, bool]:
-        """Also tells whether the best translation lost a number."""
+    def _decode(self, segment: Segment) -> _Decoded:
         pieces = self.source.encode(segment.text)
         if not pieces:
-            return {"": (0.0, np.zeros(len(self.decoder.names)))}, False
-        starts, required = self._positions(segment, pieces)
+            return _Decoded({"": (0.0, np.zeros(len(self.decoder.names)))})
+        starts, placed = self._positions(segment, pieces)
+        required = {position: _spellings(own) for position, own in placed.items()}
+        positions = np.searchsorted(starts, range(len(pieces)), side="right") - 1  # of the pieces
         entries: Entries = {}
         lost_numbers = []
         for found in self.decoder.decode([pieces[start] for start in starts], required):
             text, alignment = self.target.decode(found.pieces, segment.text), None
             if segment.needs_alignment:
-                weights = np.take(starts, found.links)[:, None] == np.arange(len(pieces))
+                weights = np.equal.outer(found.links, positions).astype(np.float32)
                 sides = (self.source, self.target), (pieces, found.pieces), (segment.text, text)
-                alignment = word_alignment(weights.astype(np.float32), *sides)
+                alignment = word_alignment(weights, *sides)
             restored = restore(segment, text, alignment, self._conventions)
             entries.setdefault(restored.text, (found.score, found.features))
             lost_numbers.append(restored.lost_numbers)
             if len(entries) == self.config.nbest:
                 break
-        return entries, lost_numbers[0]
+        unplaced = [
+            own.term for own in segment.constraints if own.term and own not in placed.values()
+        ]
+        return _Decoded(entries, unplaced, lost_numbers[0])
 
     def _positions(
         self, segment: Segment, pieces: list[str]
-    ) -> tuple[list[int], dict[int, Spellings]]:
-        """The piece that starts each position, and the spellings that constraints demand of some.
+    ) -> tuple[list[int], dict[int, Constraint]]:
+        """The piece that starts each position, and the constraints that some positions have.
 
         A constraint's pieces are one position. It takes in an article that the target has no word
         for: no phrase can cover the two any more, and by itself the article would become a word.
@@ -163,23 +178,23 @@ class PhraseBasedSystem:
         starts = sorted(set(range(len(pieces))).difference(*(span[1:] for span in spans)))
         places = {start: place for place, start in enumerate(starts)}
         found = (span for span in spans if span and span[0] in places)
-        return starts, {places[span[0]]: _spellings(spans[span]) for span in found}
+        return starts, {places[span[0]]: spans[span] for span in found}
 
-    def _join(self, document: Document, parts: Sequence[Future[Entries]]) -> Entries:
+    def _join(self, document: Document, parts: Sequence[Future[_Decoded]]) -> _Decoded:
         """The best translations of a line, from those of its sentences."""
-        lists = [[(entry, entry[1][0]) for entry in part.result().items()] for part in parts]
+        decoded = [part.result() for part in parts]
+        lists = [[(entry, entry[1][0]) for entry in own.entries.items()] for own in decoded]
         entries: Entries = {}
         for chosen, score in k_best(lists, self.config.nbest):
             features = np.sum([features for _, (_, features) in chosen], 0)
             entries.setdefault(document.join([text for text, _ in chosen]), (score, features))
-        return entries
+        return _Decoded(entries, [term for own in decoded for term in own.unplaced])
 
 
 def _spellings(constraint: Constraint) -> Spellings:
-    """Those of the whole phrases. The first is the base form."""
+    """Those of the whole phrases, each phrase's likeliest first."""
     spellings: dict[tuple[str, ...], float] = {}
     for phrase in constraint.phrases:
-        spellings.setdefault(tuple(chain(*(next(iter(word)) for word in phrase.words))), 0.0)
         ranked = [sorted(word.items(), key=lambda own: -own[1]) for word in phrase.words]
         spellings |= {tuple(chain(*own)): prior for own, prior in k_best(ranked, _MOST_SPELLINGS)}
     return spellings

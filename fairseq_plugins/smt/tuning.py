@@ -39,11 +39,13 @@ def tune(
     config: SearchOptions | None = None,
     init: str | Path | None = None,
     without: Collection[str] = (),
+    raw: bool = False,
 ) -> Weights:
     """Tune on `valid` in `data`, and write the weights to `out`, or else into the model.
 
     The start is `init`, or else the model's weights; features that these lack get their first
-    weights. The components named in `without` are switched off.
+    weights. The components named in `without` are switched off. Each line is read as a
+    document, unless `raw`.
     """
     check_range("number of rounds", rounds, 1, 1000)
     opened, metric = Model(model), metric or make_metric("bleu")
@@ -68,7 +70,8 @@ def tune(
     unknown = names.index(CORE["unknown"].label)
 
     def decode(vector: np.ndarray) -> Iterator[Candidates]:
-        system = PhraseBasedSystem(opened, config, Weights.from_vector(names, vector, (), settings))
+        current = Weights.from_vector(names, vector, (), settings)
+        system = PhraseBasedSystem(opened, config, current, raw=raw)
         for entries in system.entries(source for source, _ in pairs):
             found = Candidates(list(entries), np.array([row for _, row in entries.values()]))
             # With the penalty for copying constant in a list, no tuner can turn it into a reward.

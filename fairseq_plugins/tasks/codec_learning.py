@@ -117,7 +117,9 @@ def learn_codec(
     annotations = None
     if options.analyses_source:
         annotations = _annotations(source.analysed(), pipelines[0], options, source.tagger)
-    source_side, target_side = map(Side, pipelines, (dictionaries[0], dictionaries[-1]))
+    source_side, target_side = map(
+        Side, pipelines, (dictionaries[0], dictionaries[-1]), strict=True
+    )
     return Codec(source_side, target_side, annotations), encoded
 
 

@@ -1,7 +1,7 @@
 """The options that both tasks have, and those of `morph_translation`."""
 
 from dataclasses import dataclass, field
-from typing import Any, Optional
+from typing import Any
 
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from omegaconf import II
@@ -9,11 +9,10 @@ from omegaconf import II
 from fairseq_plugins.generators.shortlist import ShortlistOptions
 from fairseq_plugins.generators.steppers import MEANS
 from fairseq_plugins.generators.unknown_words import METHODS
-from fairseq_plugins.models.config import option
+from fairseq_plugins.models.config import Switch, option
 
 Mean: Any = ChoiceEnum(list(MEANS))
 UnknownWordMethod: Any = ChoiceEnum(list(METHODS))
-Switch: Any = ChoiceEnum(["on", "off"])
 
 
 @dataclass
@@ -22,14 +21,13 @@ class BaseTaskConfig(FairseqDataclass):
     bf16_autocast: bool = option(False, "train with bf16 matrix products and fp32 weights")
 
 
-# fairseq's option parser understands Optional[str], but not `str | None`.
 @dataclass
 class MorphTranslationConfig(BaseTaskConfig):
     data: str = option("", "folder from `morphmt prepare`, or shards a:b:c, one for each epoch")
-    source_lang: Optional[str] = field(  # noqa: UP045
+    source_lang: str | None = field(
         default=None, metadata={"help": "checked against the data", "argparse_alias": "-s"}
     )
-    target_lang: Optional[str] = field(  # noqa: UP045
+    target_lang: str | None = field(
         default=None, metadata={"help": "checked against the data", "argparse_alias": "-t"}
     )
     eval_metrics: str = option(
@@ -48,7 +46,7 @@ class MorphTranslationConfig(BaseTaskConfig):
     unk_method: UnknownWordMethod = option(METHODS[0], "how unknown words are replaced")
     unk_dictionary: str = option("", "translations of source words, from `morphmt align`")
     train_subset: str = II("dataset.train_subset")
-    batch_size: Optional[int] = II("dataset.batch_size")  # noqa: UP045
+    batch_size: int | None = II("dataset.batch_size")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
-    post_process: Optional[str] = II("common_eval.post_process")  # noqa: UP045
+    post_process: str | None = II("common_eval.post_process")

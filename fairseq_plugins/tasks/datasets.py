@@ -36,7 +36,7 @@ class ParallelDataset(_CompleteDataset, LanguagePairDataset):
         self.raw_pairs: list[tuple[str, ...]] = []
         self.annotations: Any = None
 
-    def extend(self, other: "ParallelDataset") -> None:
+    def extend(self, other: ParallelDataset) -> None:
         """Add the tokens of its pairs, so neither may have raw text or annotations."""
         self.src: Any = ConcatDataset([self.src, other.src])
         self.tgt: Any = ConcatDataset([self.tgt, other.tgt])

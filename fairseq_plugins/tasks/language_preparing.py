@@ -87,7 +87,7 @@ def prepare_text(
 def _is_up_to_date(earlier: PreparedText, origin: str, splits: Iterable[str]) -> bool:
     try:
         return earlier.origin == origin and all(map(earlier.dataset, splits))
-    except (InputError, FileNotFoundError):
+    except InputError, FileNotFoundError:
         return False
 
 

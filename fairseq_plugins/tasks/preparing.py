@@ -229,7 +229,7 @@ def _add_copy_examples(
     pairs = make_copy_examples(read_parallel(*paths), size, codec.languages)
     rows = [
         row
-        for row in (list(map(encoded, sides, pair)) for pair in pairs)
+        for row in (list(map(encoded, sides, pair, strict=True)) for pair in pairs)
         if all(UNK not in own.tokens and len(own.pieces) <= max_length for _, own in row)
     ]
     if not rows:
@@ -241,7 +241,7 @@ def _add_copy_examples(
 def _binarise(rows: Iterable[Row], codec: Codec, prefixes: Sequence[Path]) -> None:
     with ExitStack() as files:
         sizes = (len(codec.source_dictionary), len(codec.target_dictionary))
-        writers = list(map(files.enter_context, map(writing_tokens, prefixes, sizes)))
+        writers = list(map(files.enter_context, map(writing_tokens, prefixes, sizes, strict=True)))
         texts = [
             files.enter_context(Path(f"{prefix}.txt").open("w", encoding="utf-8", newline="\n"))
             for prefix in prefixes

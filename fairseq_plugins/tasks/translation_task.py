@@ -120,7 +120,7 @@ class MorphTranslationTask(BaseTask):
         data.codec.check_languages(self.cfg.source_lang, self.cfg.target_lang, data.folder)
         raw = bool(self.dev_metrics.metrics and not training) or not self._trains
         self.datasets[split] = data.dataset(split, training, raw, self.cfg.copy_source)
-        if split == "train" and self._uses_copy_examples and data.has(COPY_EXAMPLES):
+        if training and self._uses_copy_examples and data.has(COPY_EXAMPLES):
             self.datasets[split].extend(data.dataset(COPY_EXAMPLES, shuffle=True))
 
     def resume(self, trainer: Any, load: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:

@@ -24,7 +24,6 @@ _stock_copy = PathManager.copy
 _stock_save = checkpoint_utils.torch_persistent_save
 _stock_load = checkpoint_utils.load_checkpoint
 _stock_load_models = checkpoint_utils.load_model_ensemble_and_task
-_stock_trainer_save = Trainer.save_checkpoint
 _stock_clip = Trainer.clip_grad_norm
 
 
@@ -37,8 +36,6 @@ def install() -> None:
     checkpoint_utils.load_checkpoint = _load_through_task
     # It builds whatever a checkpoint names, and evaluates some of the stored options.
     checkpoint_utils.load_model_ensemble_and_task = _load_checked_models
-    # The official 0.12.3 neither saves nor restores what a task's `get_checkpoint_dict` gives.
-    Trainer.save_checkpoint = _save_with_task_state
     # It sends a checkpoint to the other workers in a form that torch.load now refuses.
     distributed_utils._broadcast_object_slow = _broadcast_object
     # Under `fairseq-train --cpu` it moves the gradient's norm to a GPU, if there is one, and fails.
@@ -66,11 +63,6 @@ def _save_atomically(state: Any, filename: str, async_write: bool = False) -> No
             return torch.save(state, stream)
         except RuntimeError as error:  # How PyTorch reports a full disk.
             raise error.__context__ or error from None
-
-
-def _save_with_task_state(trainer: Trainer, filename: str, extra_state: dict[str, Any]) -> Any:
-    own: dict[str, Any] = getattr(trainer.task, "get_checkpoint_dict", dict)()
-    return _stock_trainer_save(trainer, filename, extra_state | own)
 
 
 def _load_through_task(options: Any, trainer: Any, **iteration: Any) -> Any:

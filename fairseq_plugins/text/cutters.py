@@ -79,7 +79,7 @@ class MorfessorCutter(Cutter):
         self._unknown_letter_cost = MAX_WORD_LENGTH * math.log(total)
 
     @classmethod
-    def learn(cls, word_counts: Mapping[str, int], seed: int = 0) -> "MorfessorCutter":
+    def learn(cls, word_counts: Mapping[str, int], seed: int = 0) -> MorfessorCutter:
         """Learn from the most frequent words. Each counts once, or frequent ones stay whole."""
         import morfessor
 
@@ -130,7 +130,7 @@ class ListCutter(Cutter):
         self._words = {word.replace(" ", ""): word for word in words}
 
     @classmethod
-    def read_omorfi(cls, path: str | Path) -> "ListCutter":
+    def read_omorfi(cls, path: str | Path) -> ListCutter:
         """Read text with `→ ←` or with Omorfi's raw marks. A word's first segmentation counts."""
         words: dict[str, str] = {}
         for line in read_lines(path):

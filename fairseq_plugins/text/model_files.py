@@ -4,7 +4,7 @@ import pickle
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fairseq_plugins.text.errors import InputError, blaming
 from fairseq_plugins.text.stored import read_json
@@ -14,8 +14,6 @@ CHECKPOINT_NAMES = ("checkpoint_best.pt", "checkpoint_last.pt")
 CODEC_FILE = "codec.json"  # In prepared data.
 CODEC_VERSION = 2  # Version 1 is the same, without annotations and factored targets.
 _LANGUAGE_CODEC = "language_codec"
-
-Built = TypeVar("Built")
 
 
 def foreign(path: str | Path) -> InputError:
@@ -50,7 +48,7 @@ def is_language_model(model: str | Path) -> bool:
     return _LANGUAGE_CODEC in _task_state(find_checkpoint(model))
 
 
-def read_codec(path: Path, build: Callable[[Mapping[str, Any]], Built]) -> Built:
+def read_codec[Built](path: Path, build: Callable[[Mapping[str, Any]], Built]) -> Built:
     """What `build` makes of the codec in a checkpoint, or in the codec file of prepared data."""
     if path.name != CODEC_FILE:
         return build_codec(path, _task_state(path), build)
@@ -58,7 +56,7 @@ def read_codec(path: Path, build: Callable[[Mapping[str, Any]], Built]) -> Built
     return build_codec(path, {"codec": state}, build, damaged)
 
 
-def build_codec(
+def build_codec[Built](
     path: Path,
     task_state: Mapping[str, Any],
     build: Callable[[Mapping[str, Any]], Built],

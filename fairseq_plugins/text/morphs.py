@@ -39,7 +39,7 @@ class MorphSegmenter(Segmenter):
     @classmethod
     def learn(
         cls, cutter: Cutter, word_counts: Mapping[str, int], joins: int = 0, size: int | None = None
-    ) -> "MorphSegmenter":
+    ) -> MorphSegmenter:
         """Learn up to `joins` joins of morphs and, with `size`, a vocabulary of about that size."""
         if not joins and size is None:
             return cls(cutter)
@@ -80,7 +80,7 @@ class MorphSegmenter(Segmenter):
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "MorphSegmenter":
+    def from_state(cls, state: Mapping[str, Any]) -> MorphSegmenter:
         kind, cutter_state = state["cutter"]
         return cls(CUTTERS[kind](**cutter_state), state["joins"], state["pieces"])
 
@@ -118,7 +118,7 @@ def _learn_joins(words: Mapping[tuple[str, ...], int], joins: int) -> list[str]:
     if not joins or not words:
         return []
     frequent = (morph for morph, _ in Counter(chain.from_iterable(words)).most_common())
-    stand_ins = dict(zip(frequent, map(chr, _STAND_INS), strict=False))
+    stand_ins = dict(zip(frequent, map(chr, _STAND_INS), strict=True))
     counts = {
         "".join(stand_ins[morph] for morph in morphs): count
         for morphs, count in words.items()

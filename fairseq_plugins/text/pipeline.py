@@ -168,7 +168,7 @@ class Pipeline:
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Pipeline":
+    def from_state(cls, state: Mapping[str, Any]) -> Pipeline:
         try:
             check_version("the text pipeline", state["version"], STATE_VERSION)
             (casing, casing_state), (kind, segmenter_state) = state["truecaser"], state["segmenter"]
@@ -177,7 +177,7 @@ class Pipeline:
             return cls(state["lang"], state["style"], truecaser, segmenter)
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, ArithmeticError):
+        except KeyError, TypeError, ValueError, RuntimeError, AttributeError, ArithmeticError:
             raise InputError("the text pipeline is damaged, or was not made by morphmt") from None
 
     @classmethod
@@ -189,7 +189,7 @@ class Pipeline:
         truecase_model: Path | None = None,
         sentencepiece_model: Path | None = None,
         bpe_vocabulary: Iterable[str] = (),
-    ) -> "Pipeline":
+    ) -> Pipeline:
         """The pipeline of a Marian or Nematus model.
 
         A SentencePiece model that reads raw text goes with style `none`. Merges of `bpe_codes`

@@ -76,7 +76,7 @@ class Segmenter:
         return {}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Segmenter":
+    def from_state(cls, state: Mapping[str, Any]) -> Segmenter:
         return cls(**state)
 
 
@@ -92,7 +92,7 @@ class SentencePieceSegmenter(Segmenter):
         self._processor.load_from_serialized_proto(base64.b64decode(model))
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]], size: int) -> "SentencePieceSegmenter":
+    def learn(cls, sentences: Iterable[Sequence[str]], size: int) -> SentencePieceSegmenter:
         """Learn BPE with `size` pieces, or as near to that as the text allows."""
         counts: Counter[str] = Counter()
         for tokens in sentences:
@@ -103,7 +103,7 @@ class SentencePieceSegmenter(Segmenter):
         return cls(base64.b64encode(train_bpe(counts, max(size, len(characters)))).decode())
 
     @classmethod
-    def read(cls, path: str | Path) -> "SentencePieceSegmenter":
+    def read(cls, path: str | Path) -> SentencePieceSegmenter:
         try:
             return cls(base64.b64encode(Path(path).read_bytes()).decode())
         except RuntimeError:

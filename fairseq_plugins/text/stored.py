@@ -27,7 +27,7 @@ def read_json(path: str | Path, what: str) -> dict[str, Any]:
                 return json.loads(start + stream.read())
         except json.JSONDecodeError as error:
             place += f", line {error.lineno}"
-        except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error):
+        except ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error:
             pass
     raise InputError(f"{place}: damaged, or not {what}")
 

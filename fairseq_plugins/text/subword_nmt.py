@@ -31,7 +31,7 @@ class SubwordNmtSegmenter(Segmenter):
         self._segment_word = lru_cache(maxsize=100_000)(self._segment_new_word)
 
     @classmethod
-    def read(cls, path: str | Path, vocabulary: Iterable[str] = ()) -> "SubwordNmtSegmenter":
+    def read(cls, path: str | Path, vocabulary: Iterable[str] = ()) -> SubwordNmtSegmenter:
         version, merges = "0.1", []
         for number, line in enumerate(read_lines(path), 1):
             line = line.strip(" ")

@@ -52,7 +52,7 @@ class FirstWordTruecaser(Truecaser):
         self._lower_case_words = frozenset(lower_case_words)
 
     @classmethod
-    def learn(cls, sentences: Iterable[Tokens]) -> "FirstWordTruecaser":
+    def learn(cls, sentences: Iterable[Tokens]) -> FirstWordTruecaser:
         counts: Counter[str] = Counter()
         for tokens in sentences:
             # A capital after a full stop or a quotation mark says nothing about the word.
@@ -101,14 +101,14 @@ class LexiconTruecaser(Truecaser):
         self._best = {spelling.lower(): spelling for spelling in reversed(self._spellings)}
 
     @classmethod
-    def learn(cls, sentences: Iterable[Tokens]) -> "LexiconTruecaser":
+    def learn(cls, sentences: Iterable[Tokens]) -> LexiconTruecaser:
         counts: Counter[str] = Counter()
         for tokens in sentences:
             counts.update(token for token, starts in _sentence_starts(tokens) if not starts)
         return cls(word for word, _ in counts.most_common() if word.lower() != word.upper())
 
     @classmethod
-    def read(cls, path: str | Path) -> "LexiconTruecaser":
+    def read(cls, path: str | Path) -> LexiconTruecaser:
         """Read a model of Moses or sacremoses, with lines like `the (90/100) The (10)`."""
         spellings = []
         for number, line in enumerate(read_lines(path), 1):

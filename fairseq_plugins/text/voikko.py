@@ -31,7 +31,7 @@ def load_voikko() -> Any:
 
     try:
         return libvoikko.Voikko("fi")
-    except (OSError, libvoikko.VoikkoException):
+    except OSError, libvoikko.VoikkoException:
         raise InputError(
             "Finnish morphology needs Voikko and its dictionary; "
             "on Debian or Ubuntu, run `apt install libvoikko1 voikko-fi`"

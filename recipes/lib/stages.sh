@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The stages that systems are built from. A corpus is a result with the files train.en and train.cs.
 # A system NAME is the stages NAME.tune, NAME.dev, NAME.test and NAME.suite: its translation of
-# each set, or its n-best lists.
+# each set, or its n-best lists. Models get each line as it is, by --raw, as in the papers.
 
 # Systems choose checkpoints and weights on `tune`. What builds on them tunes on `dev`, where they
 # are no better than on new text. `suite` is the morphology test suite.
@@ -48,7 +48,7 @@ back_translate() {
     for shard in $(count shards); do
         outs+=(--out "@out/$shard")
         decoding "$3" "$1-$shard" morphmt back-translate "$3" --text "@$1.shards/$shard" \
-            --out @out "${@:4}"
+            --out @out --raw "${@:4}"
         parts+=(1 "@$1-$shard")
     done
     stage "$1.shards" morphmt split "$2" "${outs[@]}"
@@ -92,11 +92,11 @@ phrase_based() {
     job "$1.model" "train.PAIR=$2/train.PAIR" \
         morphmt smt train --data . %languages --out @out "${@:3}"
     job "$1.weights" valid.PAIR=@valid/tune.PAIR \
-        morphmt smt tune "@$1.model" --data . --out @out %smt.tuning
+        morphmt smt tune "@$1.model" --data . --out @out --raw %smt.tuning
     define "$1.system" "@$1.model" --weights "@$1.weights"
 }
 
-# translate NAME MODEL... [FLAG...]: each line goes to the models as it is, as in the papers.
+# translate NAME MODEL... [FLAG...]
 translate() {
     local set
     for set in "${sets[@]}"; do

@@ -67,7 +67,7 @@ def measure(model: str, sources: Sequence[str], references: Sequence[str]) -> di
     figures = {"BLEU": f"{bleu:.2f}"}
     for kind in KINDS:
         lines, texts = zip(*list(planted(sources, kind))[:PLANTED], strict=True)
-        kept = sum(map(is_kept, texts, translate(lines)))
+        kept = sum(map(is_kept, texts, translate(lines), strict=True))
         figures[f"{kind} ({len(lines)})"] = f"{kept / len(lines):.0%}"
     return figures
 

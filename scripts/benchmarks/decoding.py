@@ -117,7 +117,11 @@ class Contest:
         output, rate = max(runs, key=lambda run: run[1])
         # Marian gives each thread batches of its own, so a second would idle here.
         _, alone = timed([[line] for line in pieces[: len(self.singles)]], 1, 1)
-        return list(map(target.decode, map(str.split, output), self.lines)), rate, alone
+        return (
+            list(map(target.decode, map(str.split, output), self.lines, strict=True)),
+            rate,
+            alone,
+        )
 
     def sequence_generator(self) -> Result:
         codec, model = self.model.codec, self.model
@@ -128,7 +132,7 @@ class Contest:
         batches = STOCK_BATCHES[torch.device(self.args.device).type]
         runs = [self.timed(stock_search(model, sources, size, self.config)) for size in batches]
         tokens, rate = max(runs, key=lambda run: run[1])
-        return list(map(codec.target.decode, tokens, self.lines)), rate, alone
+        return list(map(codec.target.decode, tokens, self.lines, strict=True)), rate, alone
 
     def results(self, shortlist: ShortlistOptions | None) -> Iterator[tuple[str, Result]]:
         on_cpu = self.args.device == "cpu"

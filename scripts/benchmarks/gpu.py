@@ -46,7 +46,7 @@ def prepare_sample(model: LoadedModel, folder: Path, args: argparse.Namespace) -
     sample = random.Random(0).sample(pairs, min(size, len(pairs)))
     for lang, *lines in zip(languages, *sample, strict=True):
         write_lines(folder / f"train.{lang}", lines)
-        write_lines(folder / f"valid.{lang}", lines[:1])  # The official fairseq needs one.
+        write_lines(folder / f"valid.{lang}", lines[:1])
     prepare(folder, *languages, folder / "bin", like=model.path)
     return folder / "bin"
 

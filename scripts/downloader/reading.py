@@ -30,7 +30,7 @@ def read_rows(source: Source, folder: Path) -> Iterator[Row | InputError]:
     names = list(map(str, source.texts))
     for number, raw_row in enumerate(_side_by_side(source.texts, folder), 1):
         try:
-            row = tuple(map(decode_line, raw_row, names, [number] * len(names)))
+            row = tuple(map(decode_line, raw_row, names, [number] * len(names), strict=True))
             if not source.columns:
                 yield row
             elif row[0].strip():  # Blank lines only part the documents of a table.

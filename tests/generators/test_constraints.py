@@ -87,7 +87,7 @@ class Setup:
     def pieces(self, word):
         first, middle, last, whole = self.forms
         forms = [first, *[middle] * (len(word) - 2), last] if word[1:] else [whole]
-        return tuple(map(str.format, forms, word))
+        return tuple(map(str.format, forms, word, strict=True))
 
     def phrase(self, text):
         words = (enumerate(word.split("/")) for word in text.split())
@@ -163,7 +163,10 @@ def test_an_automaton_accepts_each_spelling_with_its_prior_and_nothing_else(seed
 
     phrases = tuple(Phrase(*(word() for _ in range(draw.randint(1, 3)))) for _ in range(2))
     expected = [
-        (sum(forms, ())[:: -1 if backwards else 1], sum(map(dict.get, phrase.words, forms)))
+        (
+            sum(forms, ())[:: -1 if backwards else 1],
+            sum(map(dict.get, phrase.words, forms, strict=True)),
+        )
         for phrase in phrases
         for forms in product(*phrase.words)
     ]
@@ -226,7 +229,7 @@ def test_log_probabilities_are_the_models_own(setup):
     scored = score_all(Ensemble(setup.models), setup.sources(), targets, attention=True)
     for path, again in zip(sum(lists, []), sum(scored, []), strict=True):
         if setup.shortlist:  # Its softmax is over fewer tokens.
-            assert all(map(float.__gt__, path.log_probs, again.log_probs))
+            assert all(map(float.__gt__, path.log_probs, again.log_probs, strict=True))
         else:
             assert path.log_probs == pytest.approx(again.log_probs, abs=1e-4)
         torch.testing.assert_close(path.attention, again.attention, atol=1e-4, rtol=0)

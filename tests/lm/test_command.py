@@ -5,6 +5,7 @@ import os
 import kenlm
 import pytest
 
+from fairseq_plugins.lm import query
 from fairseq_plugins.lm.arpa import read_arpa
 from fairseq_plugins.lm.query import LanguageModel
 from fairseq_plugins.lm.train import train
@@ -78,3 +79,18 @@ def test_classes_are_printed_as_mkcls_prints_them(morphmt):
     text = "pes spí\nlev spí\npes jí\nlev jí\npes spí\n"
     printed = morphmt("lm", "classes", "--classes", 2, stdin=text).stdout
     assert printed == "pes\t1\nlev\t1\nspí\t2\njí\t2\n"
+
+
+@pytest.mark.parametrize("right_to_left", [False, True])
+def test_an_arpa_model_scores_the_same_without_kenlm(tmp_path, monkeypatch, right_to_left):
+    path, sentences = tmp_path / "lm.arpa", [["a", "b"], [], ["a", "new", "<s>", "c"]]
+    train(["a b", "a c", "c a b"], path, 3, right_to_left=right_to_left)
+    oracle = LanguageModel(path)
+    monkeypatch.setattr(query, "find_spec", lambda name: None)
+    model = LanguageModel(path)
+    expected = [oracle.log10_prob(words) for words in sentences]
+    assert [model.log10_prob(words) for words in sentences] == pytest.approx(expected, abs=1e-5)
+    assert model.perplexity(sentences) == pytest.approx(oracle.perplexity(sentences), rel=1e-5)
+    path.write_bytes(b"mmap lm http")
+    with pytest.raises(InputError, match="install-kenlm"):
+        LanguageModel(path)

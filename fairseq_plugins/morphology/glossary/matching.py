@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import regex
 
@@ -24,7 +24,6 @@ from fairseq_plugins.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 _LETTER, _HYPHEN = r"[\p{L}\p{N}\p{M}\u00ad]", r"[-\u2010\u2011]"
 # `T-shirt` is also found as `T shirt`, but `shirt` is not found in it, nor `can` in `can't`.
@@ -208,7 +207,7 @@ def _verb_forms(word: str) -> set[str]:
     return {form for own in forms.values() for form in own}
 
 
-def reporting_terms(
+def reporting_terms[Result](
     results: Iterable[Result], unplaced: Callable[[Result], Sequence[str]]
 ) -> Iterator[Result]:
     """Pass each line's result on, and log the terms that it lacks."""

@@ -22,7 +22,7 @@ class Reading:
     features: Mapping[str, frozenset[str]]
 
     @classmethod
-    def of(cls, word: Word) -> "Reading":
+    def of(cls, word: Word) -> Reading:
         return _reading(word.lemma.lower().replace("#", ""), word.upos, word.feats)
 
     def values(self, feature: str) -> frozenset[str]:
@@ -112,7 +112,11 @@ def analyse_texts(
         pairs = list(with_analyses(lines, path))
         return [project(s, tokenizer.tokenize(line)) if s.words else [] for line, s in pairs]
 
-    tagged = [*map(read, texts, analyses)] if analyses else [[*map(tag, text)] for text in texts]
+    tagged = (
+        [*map(read, texts, analyses, strict=True)]
+        if analyses
+        else [[*map(tag, text)] for text in texts]
+    )
     known = _known_readings(
         {w for text in tagged for line in text for w in line}, lang, dictionaries
     )

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -19,8 +18,6 @@ from fairseq_plugins.morphology.tagger import Tagger
 from fairseq_plugins.text.errors import InputError, check_choice
 from fairseq_plugins.text.languages import base_language
 from fairseq_plugins.text.lines import display_name, read_lines
-
-T = TypeVar("T")
 
 MAX_CHARACTERS = 5000  # The tests compare pairs of words.
 
@@ -121,7 +118,7 @@ def read_names(path: str | Path) -> dict[str, str]:
     return names
 
 
-def _by_group(suite: Sequence[Group], items: Sequence[T]) -> list[list[T]]:
+def _by_group[T](suite: Sequence[Group], items: Sequence[T]) -> list[list[T]]:
     remaining = iter(items)
     return [[*islice(remaining, len(group.sentences))] for group in suite]
 

@@ -13,6 +13,9 @@ RECORD = "done.json"
 VERSION = 1
 # It asks for what `train` did before it had the option, so stages that finished then still count.
 _OLD_DEFAULT = ["--copy-examples", "off"]
+# So does --raw for these commands. Without it they now do other work, which needs another name.
+_DOCUMENT_COMMANDS = ("translate", "back-translate", "rescore", "likelihood", "plot", "smt tune")
+_RAW, _DOCUMENTS = "--raw", "(reads documents)"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class Store:
 
 
 def _without_old_default(command: list[str]) -> list[str]:
+    if " ".join(command).startswith(tuple(f"morphmt {name} " for name in _DOCUMENT_COMMANDS)):
+        if _RAW not in command:
+            return [*command, _DOCUMENTS]
+        return [word for word in command if word != _RAW]
     for start in range(len(command)):
         if command[start : start + 2] == _OLD_DEFAULT:
             return command[:start] + command[start + 2 :]
