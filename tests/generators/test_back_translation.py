@@ -155,16 +155,18 @@ def test_the_command_translates_as_translate_does(tmp_path, out, caplog):
     assert "translating" in caplog.text
 
 
-def test_stored_shards_are_resumed_on_other_devices(tmp_path, caplog):
+@pytest.mark.parametrize("mode", [["--raw"], []], ids=["raw", "documents"])
+def test_stored_shards_are_resumed_on_other_devices(tmp_path, caplog, mode):
     stored = Path(__file__).with_name("back-translation-1")
     shards = shutil.copytree(stored / "out" / SHARDS_FOLDER, tmp_path / SHARDS_FOLDER)
     max(shards.iterdir()).unlink()
     model = stored.parents[1] / "models" / "format-1" / "checkpoint.pt"
     flags = ["--text", stored / "text.en", "--out", tmp_path, "--shard-size", 2]
-    words = ["back-translate", model, *flags, "--device", "cpu,cpu"]
+    words = ["back-translate", model, *flags, *mode, "--device", "cpu,cpu"]
     args = build_parser("back-translate").parse_args(list(map(str, words)))
     with caplog.at_level("INFO"):
         args.run(args)
     assert {"shard 1 of 2: kept", "shard 2 of 2: translating"} <= set(caplog.messages)
     kept, written = (list(read_lines(own / "train.cs")) for own in (stored / "out", tmp_path))
-    assert (written[:2], len(written)) == (kept[:2], len(kept))
+    # This model writes only a full stop, which is no translation of a document.
+    assert written == (kept if mode else [*kept[:2], "Belom knew the dogs."])

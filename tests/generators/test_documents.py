@@ -90,7 +90,7 @@ def test_any_mix_of_words_and_spans_keeps_its_spans(translate, sentences):
 def test_every_entry_of_a_list_is_a_whole_line(quickstart, kind):
     line = "  * The dog sees <b>@anna</b>. 4827 CATS SLEEP!"
     [entries] = load(quickstart, kind, nbest=6).search([line])
-    assert len({entry.text for entry in entries}) >= 4
+    assert len({entry.text for entry in entries}) == len(entries) >= 3
     for entry in entries:
         assert re.fullmatch(r"  \* .*<b>@anna</b>.*\. [^a-z]*4827[^a-z]*!", entry.text)
 
@@ -107,6 +107,19 @@ def test_a_term_takes_the_form_that_its_sentence_needs(quickstart, kind):
     assert list(system.translate(lines)) == ["Dívka vidí kočka.", "Pracují s novou knihou."]
 
 
+def test_terms_that_share_a_word_are_both_placed(quickstart, kind):
+    system = load(quickstart, kind, glossary={"dog": "kočka", "man": "kniha"})
+    [text] = system.translate(["They see a dog/man."])
+    assert "kočk" in text and "knih" in text
+
+
+def test_a_phrase_based_system_writes_forms_that_it_does_not_know(quickstart):
+    system = load(quickstart, "phrase-based", glossary={"old car": "hasičský vůz"})
+    assert list(system.translate(["The dog sees <b>the old cars</b>."])) == [
+        "Pes vidí <b>hasičské vozy</b>."
+    ]
+
+
 def test_the_commands_take_a_glossary_and_raw(morphmt, quickstart, kind, tmp_path):
     model = quickstart / {"neural": "model"}.get(kind, kind)
     write_lines(tmp_path / "terms.tsv", ["dog\tkočka"])
@@ -114,6 +127,10 @@ def test_the_commands_take_a_glossary_and_raw(morphmt, quickstart, kind, tmp_pat
     printed = morphmt("translate", model, *glossary, "--nbest", 2, stdin=line).stdout
     [[best, _]] = parse_nbest(printed.splitlines())
     assert re.fullmatch(r"- Muž vidí kočku\. .*2024.*\.", best.text)
+    assert not best.alignment
+    raw = morphmt("translate", model, "--raw", stdin=line).stdout
+    assert [raw.rstrip("\n")] == list(load(quickstart, kind, raw=True).translate([line.strip()]))
+    assert not raw.startswith("- Muž vidí psa. ")
     assert "--raw" in morphmt("translate", model, *glossary, "--raw", fails=True).stderr
 
 
@@ -125,6 +142,12 @@ def test_a_line_is_scored_as_the_sum_of_its_sentences(quickstart):
     assert (whole.length, whole.text) == (sum(part.length for part in parts), document[1])
     [raw] = Translator(quickstart / "model", raw=True).score([document])
     assert raw.log_probability < whole.log_probability - 10
+
+
+def test_what_a_translation_adds_counts_against_it(quickstart):
+    texts = ["Pes spí.", "Pes spí Москва.", "Pes spí. https://a.org", "PES SPÍ."]
+    good, *others = Translator(quickstart / "model").score(("The dog sleeps.", t) for t in texts)
+    assert all(own.log_probability < good.log_probability - 3 for own in others)
 
 
 def test_a_translation_with_fewer_sentences_is_scored_against_the_joined_source(quickstart):

@@ -253,3 +253,14 @@ def test_turning_copy_examples_off_keeps_a_training_from_before_they_existed(tmp
         return Store(tmp_path).folder(Stage("model", "gpu_job", {}, command), {})
 
     assert folder() == folder("--copy-examples", "off") != folder("--copy-examples", "on")
+
+
+@pytest.mark.parametrize("name", ["translate", "smt tune"])
+def test_a_raw_stage_keeps_the_folder_that_it_had_before_documents(tmp_path, monkeypatch, name):
+    def folder(*flags):
+        command = ["morphmt", *name.split(), "model", *flags]
+        return Store(tmp_path).folder(Stage("output", "job", {}, command), {})
+
+    raw, documents = folder("--raw"), folder()
+    monkeypatch.setattr("runner.store._without_old_default", lambda command: command)
+    assert raw == folder() != documents

@@ -146,3 +146,10 @@ def test_an_endless_list_is_refused(monkeypatch):
     lines = [f"{sentence} ||| a ||| f= 1 ||| 0" for sentence in (0, 0, 1, 1, 1)]
     with pytest.raises(InputError, match="line 5: more than 2 entries"):
         list(parse_nbest(lines))
+
+
+@pytest.mark.parametrize("style", FORMATS)
+@pytest.mark.parametrize("text", ["\tpes", "  - pes ", " "], ids=["tab", "spaces", "blank"])
+def test_indentation_survives_a_list(style, text):
+    entry = Hypothesis(text, {"nmt": -1.0}, -1.0)
+    assert parse_entry(format_entry(3, entry, style)) == (3, entry)

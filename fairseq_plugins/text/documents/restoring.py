@@ -130,21 +130,7 @@ class _Draft:
         """Returns the copies whose stand-in the translation lacks."""
         places: dict[Copy, tuple[int, int]] = {}
         for copy in self.segment.copies:
-            forms = forms_of_stand_in(copy.stand_in, target)
-            pattern = rf"(?<![\p{{L}}\p{{N}}]|\d[.,]){copy.stand_in}(?![.,]?\d)"
-            matches = regex.finditer(pattern, self.text)
-            if copy.stand_in.isalpha():
-                matches = (
-                    own for own in _NAME.finditer(self.text) if _is_like(own[0], copy.stand_in)
-                )
-            # `Tomorrow` is no form of `Tom`, but a model may make one up.
-            found = [
-                (match[0] in forms, share, match.span())
-                for match in matches
-                for share in [self._share(match.span(), copy.words)]
-                if match[0] in forms or share >= _SOME_SHARE
-            ]
-            for *_, place in sorted(found, reverse=True):
+            for place in self._occurrences(copy, target):
                 if places.setdefault(copy, place) != place:
                     self._delete(*place)
         ordered = [copy for copy in places if copy.keeps_order]
@@ -152,6 +138,23 @@ class _Draft:
         for copy, place in places.items():
             self._replace(*place, copy.text)
         return [copy for copy in self.segment.copies if copy not in places]
+
+    def _occurrences(self, copy: Copy, target: Conventions) -> list[tuple[int, int]]:
+        """Of its stand-in, and of what the model has made of that; the best first."""
+        stand_in, forms = copy.stand_in, forms_of_stand_in(copy.stand_in, target)
+        matches = regex.finditer(rf"(?<![\p{{L}}\p{{N}}]|\d[.,]){stand_in}(?![.,]?\d)", self.text)
+        if stand_in.isalpha():
+            matches = (own for own in _NAME.finditer(self.text) if _is_like(own[0], stand_in))
+        found, source_words = [], WORD.findall(self.segment.text)
+        for match in matches:
+            word, share = match[0], self._share(match.span(), copy.words)
+            # `To` may start a Czech sentence, and `Tomorrow` is no form of `Tom`.
+            is_false_start = (
+                match.start() and stand_in.startswith(word) and word not in source_words
+            )
+            if word in forms or is_false_start or share >= _SOME_SHARE:
+                found.append((word in forms, share, match.span()))
+        return [place for *_, place in sorted(found, reverse=True)]
 
     def lost_numbers(self, target: Conventions) -> list[Copy]:
         """A number that has only lost its sign gets that back."""
@@ -273,3 +276,5 @@ class _Draft:
             start -= 1
         self._replace(start, end, "")
         self.characters[start:end] = GONE * (end - start)
+        if not start and self.segment.text[0].isupper() and self.text[end + 1 : end + 2].isalpha():
+            self.characters[end + 1] = self.characters[end + 1].upper()  # the new first word

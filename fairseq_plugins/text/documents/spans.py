@@ -55,7 +55,7 @@ _SPAN = regex.compile(
               | (?:[\w-]++[./]){{1,20}} (?<=\.) (?i:{_ENDINGS}) (?![\w-]) (?=[/?\#]\w)
               | (?<![/<]) (?: ~ | \.\.? )? / (?=[\p{{L}}.][\w.-])     # path
               | [A-Z]:\\
-            ) (?: [^\s<>"“”„«»`()\[\]|] | \([^\s()]*+\) | \[\w*+\] )* (?<![.,;:!?'’*…\\])
+            ) (?: [^\s\x06<>"“”„«»`()\[\]|] | \([^\s()]*+\) | \[\w*+\] )* (?<![.,;:!?'’*…\\])
           | (?:[\w-]++[./]){{1,20}} (?<=\.) (?:{_ENDINGS}|{_ENDINGS.upper()}) (?![\w-]) /?   # file
           | --[a-z][\w-]*+ (?:=\S*\w)?                                # option
           | [\p{{L}}_][\w.]*+ (?:                                    # call
@@ -88,7 +88,7 @@ _SPAN = regex.compile(
     | (?P<section> <!\[CDATA\[ | \]\]> )
     | (?P<mark>
         <!-- .{{0,2000}}? --> | <[?!] [^<>]{{1,500}}+ > | \{{[\\\#] [^{{}}]{{1,200}}+ \}}
-      | \[[\^!] \w++ \] | \[ \d++ \] (?![(\[]) | \\[nNrth"'] | &\#?\w{{1,10}}+;
+      | \[[\^!] \w++ \] | \[ \d++ \] (?![(\[]) | \x06\x06 | \\[h"'] | &\#?\w{{1,10}}+;
       | (?<!\S) & (?=\p{{L}}) | (?<=\p{{L}}) \( (?:e?s|ren) \)
       | (?<!\S) (?: [:;]-?[()DPp] | <3 | :[a-z_]{{2,40}}+: ) (?!\w)
       | (?= [\p{{Extended_Pictographic}}\p{{Regional_Indicator}}] | [\d\#*]\ufe0f?\u20e3 ) \X
@@ -103,6 +103,8 @@ _SPAN = regex.compile(
     """,
     regex.VERBOSE,
 )
+# Outside a Windows path, `\n` is searched as two \x06, so that its letter joins no word.
+_ESCAPE = regex.compile(r"\b[A-Z]:\\\S*+(*SKIP)(*FAIL)|\\[nNrt]")
 _NEW_CELL = regex.compile(r"\s*+\p{Lu}")
 
 
@@ -111,7 +113,7 @@ def find_spans(line: str, unseen: regex.Pattern | None = None) -> list[Span]:
     spans: list[Span] = []
     names: dict[Span, str] = {}
     is_table = line.lstrip().startswith("|") or line.rstrip().endswith("|")
-    for match in _SPAN.finditer(line):
+    for match in _SPAN.finditer(_ESCAPE.sub("\x06\x06", line)):
         span = Span(match.start(), match.end(), Kind.MARK)
         if match["word"] or match["number"]:
             span.kind = Kind.WORD if match["word"] else Kind.NUMBER

@@ -26,6 +26,7 @@ def read(line, reader=READER):
         "Vitamin A is in the water.",
         "Is it big?¦We love it.",
         "A dog.¦The man sits.",
+        "he runs lol. ¦a dog sits",
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(marked):
@@ -79,6 +80,21 @@ def test_capitals_are_read_as_ordinary_text_but_names_keep_theirs(line, expected
         ("It is 5 € for 19.99% of 4827 dogs.", ["It is 5 for 19.99% of 4827 dogs."]),
         ("The man’s dog isn&#39;t big.", ["The man's dog isn't big."]),
         ('"A dog runs. A man sits."', ["A dog runs.", "A man sits."]),
+        (
+            "A dog runs.<br>A man sits.\\nHe runs.👍It is.",
+            ["A dog runs.", "A man sits.", "He runs.", "It is."],
+        ),
+        ("<b>A dog runs.</b><i>A man sits.</i>", ["A dog runs.", "A man sits."]),
+        ("> **Stop:** A dog runs. MAN: 5", ["Stop", "A dog runs.", "Man"]),
+        ('  title: "A dog runs"', ["A dog runs"]),
+        ("- title: A dog runs", ["A dog runs"]),
+        ("title = 'A man's dog'", ["A man's dog"]),
+        ('{"big dogs": ["A dog", "A man"], "id": 5},', ["A dog", "A man"]),
+        ("<s><![CDATA[A <b>red</b> car]]></s>", ["A red car"]),
+        ("## 2.1 A dog runs {#dog}", ["A dog runs"]),
+        ("[Man]: Stop!", ["Man", "Stop!"]),
+        ("He sees {0} dogs. {0} sees the dog(s).", ["He sees 5 dogs.", "John sees the dogs."]),
+        ("A dog runs today #dogs", ["A dog runs today"]),
         ('He says "stop" (today).', ['He says "stop" (today).']),
     ],
 )
@@ -91,6 +107,8 @@ def test_the_model_reads_only_what_it_can_translate(line, expected):
     [
         *("2024", "---", "👍", "00:00:01,000 --> 00:00:03,500", "```python", "WEBVTT", "  </div>"),
         *("https://example.org/a", "{0}: %s", "Ri\u0304ga", "[1]: https://a.org", "|---|:-:|"),
+        *("en:", "  enabled: true", '  "count": 5,', '"menu": {', 'msgctxt "menu"', "#: dog.c:42"),
+        *('"Content-Type: text/plain\\n"', '[a]: https://a.org "A dog"', "> [!WARNING]"),
     ],
 )
 def test_a_line_without_words_comes_back_as_it_is(line):

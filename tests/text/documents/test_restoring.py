@@ -7,6 +7,7 @@ import pytest
 
 from document_helpers import ORDINARY, backwards, copying, english_reader, through, writing
 from fairseq_plugins.text.documents.segments import WORD
+from fairseq_plugins.text.spacing import interleave
 
 READER = english_reader()
 SPANS = [
@@ -26,6 +27,8 @@ SPANS = [
         "“A man sits,” she says. “He is not big. He runs.”",
         "A DOG SEES https://a.org/b AND <b>{name}</b>!",
         "The dog is VERY BIG today.",
+        "He sees C:\\new\\table.txt and https://a.org\\nand the dog.",
+        "<a title='it&apos;s'>A dog</a> sees `it\\'s` at https://a.org/Ri\u0304ga.",
     ],
 )
 def test_a_system_that_copies_gives_the_line_back(line):
@@ -67,6 +70,10 @@ def test_spans_move_with_their_words_unless_they_are_filled_in_by_position(line,
         ("At 3 p.m. today.", writing("V 15:00 dnes.", 0, 1, 3), "V 15:00 dnes."),
         ("In 10-15 days.", writing("Za 10 až 15 dní.", 0, 1, 1, 1, 2), "Za 10 až 15 dní."),
         ("In 10-15 days.", writing("Za 10 15 dní.", 0, 1, 1, 2), "Za 10-15 dní."),
+        ("It is 5.", writing("5 je 5.", 0, 1, 2), "Je 5."),
+        ("I see 11 dogs.", writing("Vidím 1 11 psů.", 1, 2, 2, 3), "Vidím 11 psů."),
+        ("He runs 5km.", writing("Běží 5.", 1, 2), "Běží 5km."),
+        ("He runs 5 km.", writing("Běží 5 kilometrů.", 1, 2, 3), "Běží 5 kilometrů."),
         ("ten men and 77 dogs", writing("10 mužů a psi", 0, 1, 2, 4), "10 mužů a 77 psi"),
     ],
 )
@@ -89,6 +96,8 @@ def test_numbers_keep_their_digits_and_what_is_right_stays(line, system, expecte
         ("A dog runs.", "Pes v tom parku v tom parku běží.", "Pes v tom parku běží."),
         ("A dog runs.", "Kalalalala a a a běžíííííí!!!!!", "Kala a běží."),
         ("A dog runs.", "x y y y x y y y x y y y z.", "x y z."),
+        ("A dog runs.", ", Pes běží.", "Pes běží."),
+        ("No no no no dog runs.", "Ne ne ne pes a tak pes a tak pes a tak.", "Ne ne ne pes a tak."),
         ("A very, very big dog.", "Moc, moc velký pes.", "Moc, moc velký pes."),
         ("No, no, no, no.", "Ne, ne, ne, ne, ne, ne.", "Ne, ne, ne, ne."),
     ],
@@ -100,6 +109,13 @@ def test_endings_follow_the_source_and_loops_and_strays_are_cut(line, translatio
 def test_a_stand_in_may_inflect_and_is_replaced_once():
     system = writing("Píše Johnovi John Johnet zítra.", 0, 2, 2, 2, 3)
     assert through(system, "Writes to @anna today.") == "Píše @anna zítra."
+
+
+def test_a_false_start_at_a_stand_in_is_cut_but_words_are_not_lost_to_one():
+    assert (
+        through(writing("To píše Jo Johnovi.", 0, 0, 0, 2), "Writes to @anna.") == "To píše @anna."
+    )
+    assert through(writing("John", 1), "Save {name}") == "Save {name}"
 
 
 def random_line(draw):
@@ -116,7 +132,10 @@ def random_line(draw):
         parts.append(
             item.capitalize() if item.isalpha() and item.isascii() and draw.random() < 0.2 else item
         )
-    return " ".join(parts) + "".join(f"</{tag}>" for tag in reversed(open_tags)), spans
+    gaps = draw.choices([" ", " ", " ", "<br>", "\\n"], k=len(parts) - 1)
+    return interleave(["", *gaps], parts) + "".join(
+        f"</{tag}>" for tag in reversed(open_tags)
+    ), spans
 
 
 def nesting(line):
@@ -140,9 +159,7 @@ def test_any_mix_of_words_and_spans_keeps_its_spans_whatever_the_system_does(see
         line, spans = random_line(draw)
         text = through(careless, line, READER)
         for span in spans:
-            count = text.count(span)
-            # A system that writes a number twice has still kept it.
-            assert count == 1 or (count and re.search(r"^\W?\d", span)), (span, line, text)
+            assert text.count(span) == 1, (span, line, text)
         assert nesting(text) == nesting(line), (line, text)
         assert sorted(re.findall(r"</?t\d+>", text)) == sorted(re.findall(r"</?t\d+>", line))
         assert "\0" not in text
