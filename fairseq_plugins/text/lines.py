@@ -46,7 +46,7 @@ def read_cells(path: str | Path) -> Iterator[tuple[int, list[str]]]:
     """
     for number, line in enumerate(read_lines(path), 1):
         cells = (cell.strip() for cell in normalize("NFC", line).rstrip().split("\t"))
-        row = [" ".join(unquoted(cell).split()) for cell in cells]
+        row = [unquoted(cell).strip() for cell in cells]
         while row and not row[-1]:
             row.pop()
         if row:
