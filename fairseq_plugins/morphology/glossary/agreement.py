@@ -110,7 +110,8 @@ class Agreement:
         is_doubtful = word == self._grammar.ambiguous_preposition
         if is_doubtful and usage.role is not Role.AFTER_WITH:
             return ()
-        return self._grammar.prepositions.get(word, ())
+        cases = self._grammar.prepositions.get(word, ())
+        return ["Acc"] if usage.role is Role.GOAL and {"Acc", "Loc"} <= {*cases} else cases
 
     def _best_forms(
         self, members: Sequence[_Member], words: Sequence[str], cases: Sequence[str], usage: Usage

@@ -17,7 +17,7 @@ from fairseq_plugins.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
-GlossarySource = str | Path | Mapping[str, str] | Iterable[Sequence[str]]
+GlossarySource = str | Path | Mapping[str, str | Sequence[str]] | Iterable[Sequence[str]]
 FIXED = "fixed"
 MAX_TERM_WORDS, MAX_TERM_CHARACTERS = 20, 300
 
@@ -27,7 +27,6 @@ _HEADING = regex.compile(
 _SIDES = {"source": 0, "src": 0, "term": 0, "target": 1, "tgt": 1, "translation": 1}
 _LANGUAGES = {"english": "en", "czech": "cs", "latvian": "lv", "finnish": "fi"}
 _INVISIBLE = regex.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_FEW_ENTRIES = 3
 
 
 class GlossaryEntry(NamedTuple):
@@ -52,22 +51,30 @@ def read_entries(
         _warn_of_lists(name, entries)
     else:
         name, entries = "the glossary", []
-        for number, row in enumerate(
-            glossary.items() if isinstance(glossary, Mapping) else glossary, 1
-        ):
+        for number, row in _rows(glossary):
             with blaming(f"{name}, entry {number}"):
                 is_row = isinstance(row, Collection) and not isinstance(row, str)
                 if not (is_row and all(isinstance(own, str) for own in row)):
                     raise InputError(f"expected a source term and a target term, not {row!r:.60}")
                 entries.append(_entry(row))
+    known = [own.truecaser.lower_case_words for own in (source, target)]
     with blaming(name):
-        known = (own.truecaser.lower_case_words for own in (source, target))
         check_columns([entry[:2] for entry in entries], *known)
-    return entries + _in_lower_case(entries, source.truecaser.lower_case_words)
+    return entries + _in_lower_case(entries, *known)
 
 
 def lemmas_of(entries: Iterable[GlossaryEntry]) -> list[str]:
     return [word for entry in entries for word in entry.target.split()]
+
+
+def _rows(glossary: Mapping | Iterable[Sequence[str]]) -> Iterator[tuple[int, Sequence[str]]]:
+    """Each after its entry's number. A mapping may list several translations of a term."""
+    if not isinstance(glossary, Mapping):
+        yield from enumerate(glossary, 1)
+        return
+    for number, (source, targets) in enumerate(glossary.items(), 1):
+        is_list = isinstance(targets, list | tuple) and targets and FIXED not in targets
+        yield from ((number, (source, own)) for own in (targets if is_list else [targets]))
 
 
 def _read(path: str | Path, langs: Sequence[str]) -> Iterator[GlossaryEntry]:
@@ -98,10 +105,10 @@ def _is_header(cells: Sequence[str], langs: Sequence[str]) -> bool:
     return True
 
 
-def _entry(row: Iterable[str]) -> GlossaryEntry:
+def _entry(row: Collection[str]) -> GlossaryEntry:
     cells = [" ".join(normalize("NFC", _INVISIBLE.sub("", own)).split()) for own in row]
     if len(cells) < 2 or not all(map(WORD.search, cells[:2])):
-        shown = "\t".join(cells)[:60]
+        shown = "\t".join(row)[:60]
         is_csv = len(cells) == 1 and regex.search("[,;]", cells[0])
         advice = "; save it with tabs, not commas or semicolons" if is_csv else ""
         raise InputError(f"expected a source term, a tab and a target term, not {shown!r}{advice}")
@@ -130,15 +137,22 @@ def _warn_of_lists(name: str, entries: Sequence[GlossaryEntry]) -> None:
 
 
 def _in_lower_case(
-    entries: Sequence[GlossaryEntry], ordinary: Container[str]
+    entries: Sequence[GlossaryEntry], ordinary: Container[str], target_words: Container[str]
 ) -> list[GlossaryEntry]:
-    """Where every cell starts with a capital, as in `Dog` and `Pes`, that marks no name."""
+    """Where every term is written like `Dog` and `Pes`, or in capitals, that marks no name."""
+    if not all(own.source[0].isupper() for own in entries):
+        return []
+    in_capitals = all(own.source.isupper() for own in entries)
     common = [
-        GlossaryEntry(own.source.lower(), own.target[0].lower() + own.target[1:], own.mode)
-        for own in entries
-        if own.source != own.target
-        and not own.source.isupper()
-        and all(word in ordinary for word in own.source.lower().split())
+        GlossaryEntry(source.lower(), target[:end].lower() + target[end:], mode)
+        for source, target, mode in entries
+        if source != target
+        and (in_capitals or not source.isupper())
+        and all(word in ordinary for word in source.lower().split())
+        for end in [len(target) if in_capitals and target.isupper() else 1]
     ]
-    is_a_habit = len(common) >= _FEW_ENTRIES and all(own.source[0].isupper() for own in entries)
+    # `Turkey` may be a name, and `US` and `WHO` acronyms. Their translations tell.
+    is_a_habit = len(common) > 1 + in_capitals or any(
+        own.target.split()[0] in target_words for own in common
+    )
     return common if is_a_habit else []

@@ -47,6 +47,30 @@ class TermInflector:
         others = Usage(is_verb=usage.is_verb)
         return Phrase(*(self._spellings(own, usage if own.is_head else others) for own in words))
 
+    def phrases(self, entry: GlossaryEntry, usage: Usage) -> list[Phrase]:
+        """A verb's clitic may stand before it too: `usmívá se`, but `dívka se usmívá`."""
+        phrase = self.phrase(entry, usage)
+        if not self._has_clitic(entry):
+            return [phrase]
+        verb, clitic, *rest = phrase.words
+        return [Phrase(clitic, verb, *rest), phrase]
+
+    def is_verb(self, entry: GlossaryEntry) -> bool | None:
+        """Of its target; None where that is not plain."""
+        if entry.mode:
+            return None
+        # A verb may follow its adverb, as in `rychle běžet`.
+        first, *rest = map(self._induced.is_verb, entry.target.split())
+        if first is None and self._has_clitic(entry):
+            return True
+        return None if first is False and any(own is not False for own in rest) else first
+
+    def _has_clitic(self, entry: GlossaryEntry) -> bool:
+        """In `káva se šlehačkou`, `se` is a preposition."""
+        first, second, *_ = *entry.target.split(), ""
+        is_clitic = not entry.mode and second in self._induced.grammar.clitics
+        return is_clitic and self._induced.is_verb(first) is not False
+
     def mended(
         self, entries: Sequence[GlossaryEntry], usage: Usage, text: str, weights: Sequence[float]
     ) -> str:

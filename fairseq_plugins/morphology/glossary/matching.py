@@ -16,7 +16,7 @@ from fairseq_plugins.morphology.glossary.files import (
 from fairseq_plugins.morphology.glossary.inflecting import TermInflector
 from fairseq_plugins.morphology.glossary.paradigms import WordListParadigms
 from fairseq_plugins.morphology.glossary.terms import SHORTEST_INFLECTED
-from fairseq_plugins.morphology.glossary.usage import Usage, english_usage, lexicon
+from fairseq_plugins.morphology.glossary.usage import Usage, english_usage, lexicon, parts_of_speech
 from fairseq_plugins.text.documents.building import TermMatch
 from fairseq_plugins.text.documents.segments import Phrase, Term
 from fairseq_plugins.text.languages import base_language, conventions_of
@@ -29,6 +29,8 @@ _LETTER, _HYPHEN = r"[\p{L}\p{N}\p{M}\u00ad]", r"[-\u2010\u2011]"
 # `T-shirt` is also found as `T shirt`, but `shirt` is not found in it, nor `can` in `can't`.
 _TOKEN = regex.compile(rf"{_LETTER}++|(?!(?<=\w){_HYPHEN}\w)\S")
 _JOINED = regex.compile(rf"(?<=\w{_HYPHEN})\w|(?<=\w){_HYPHEN}\w|(?<=n)['’]t\b")
+# The capital of `T-shirt` marks no name. But `A-list` must not be found in `a list`.
+_LETTER_OF_COMPOUND = regex.compile(rf"\b[B-HJ-Z](?={_HYPHEN}\p{{Ll}})")
 _PLAIN = str.maketrans({"’": "'", "\u00ad": None})
 _ENGLISH_PLURAL = regex.compile(conventions_of("en").plural)
 _CACHED_WORDS = 100_000
@@ -67,10 +69,17 @@ class Glossary:
         self._forms = cache(self._make_forms)
         self._index = lru_cache(_CACHED_WORDS)(self._make_index)
 
-    def find(self, text: str) -> Iterator[TermMatch]:
-        """Each term with its start and end, in a sentence that is in ordinary case."""
+    def find(self, text: str, capitals: Sequence[tuple[int, int]] = ()) -> Iterator[TermMatch]:
+        """Each term with its start and end, in a sentence that is in ordinary case.
+
+        It was written with `capitals` in those stretches, where any unknown word may be a name.
+        """
         matches = list(_TOKEN.finditer(text))
         tokens = [match[0].translate(_PLAIN) for match in matches]
+        ordinary = self._source.truecaser.lower_case_words
+        for at, match in enumerate(matches if capitals and ordinary else ()):
+            if tokens[at] not in ordinary and any(a <= match.start() < b for a, b in capitals):
+                tokens[at] = tokens[at][:1].upper() + tokens[at][1:]
         lowered = [*map(str.lower, tokens), ""]
         position = 0
         while position < len(tokens):
@@ -80,21 +89,22 @@ class Glossary:
                 start, end = matches[position].start(), matches[position + len(found) - 1].end()
                 is_part = _JOINED.match(text, start) or _JOINED.match(text, end)
                 if not is_part and self._is_spelt(found, spelling):
-                    length = len(found)
                     usage = Usage(spelling.is_plural)
                     if self._is_english:
-                        usage = english_usage(lowered, position, position + length, usage.is_plural)
-                    usage = usage._replace(is_verb=True) if spelling.is_verb else usage
-                    yield start, end, self._term(spelling.name, usage)
-                    break
+                        usage = english_usage(
+                            lowered, position, position + len(found), usage.is_plural
+                        )
+                    if term := self._term(spelling, usage):
+                        length = len(found)
+                        yield start, end, term
+                        break
             position += length
 
     def _is_spelt(self, found: Sequence[str], spelling: _Spelling) -> bool:
+        name = _LETTER_OF_COMPOUND.sub(lambda match: match[0].lower(), spelling.name)
         return len(found) == len(spelling.forms) and all(
             own.lower() in forms and self._has_capitals(own, entered)
-            for own, forms, entered in zip(
-                found, spelling.forms, _tokens(spelling.name), strict=True
-            )
+            for own, forms, entered in zip(found, spelling.forms, _tokens(name), strict=True)
         )
 
     def _has_capitals(self, word: str, entered: str) -> bool:
@@ -166,19 +176,34 @@ class Glossary:
     def _source_paradigms(self) -> WordListParadigms:
         return WordListParadigms(self._source.truecaser.lower_case_words, self._source.lang)
 
-    def _term(self, name: str, usage: Usage) -> Term:
-        entries = tuple(
-            own for own in self._entries[name] if not usage.is_verb or self._is_verb(own)
-        )
+    def _term(self, spelling: _Spelling, usage: Usage) -> Term | None:
+        """None if the word is plainly a verb here and its translations are not, or the reverse."""
+        name, entries = spelling.name, tuple(self._entries[spelling.name])
+        if spelling.is_verb:
+            # `running shoes` would need a participle, if anything.
+            entries = () if usage.is_verb is False else tuple(filter(self._is_verb, entries))
+            usage = usage._replace(is_verb=True)
+        elif usage.is_verb is not None and _may_be_verb(name):
+            entries = tuple(
+                own for own in entries if self._inflector.is_verb(own) in (usage.is_verb, None)
+            )
+        else:
+            usage = usage._replace(is_verb=False if usage.is_verb is False else None)
+        if not entries:
+            return None
         phrases = self._phrases(entries, usage._replace(modifiers=0, is_attribute=False))
         return Term(name, phrases, partial(self._inflector.mended, entries, usage))
 
     def _make_phrases(self, entries: Sequence[GlossaryEntry], usage: Usage) -> tuple[Phrase, ...]:
-        return tuple(self._inflector.phrase(own, usage) for own in entries)
+        return tuple(chain(*(self._inflector.phrases(own, usage) for own in entries)))
 
 
 def _tokens(name: str) -> list[str]:
     return _TOKEN.findall(name.translate(_PLAIN))
+
+
+def _may_be_verb(name: str) -> bool:
+    return name.islower() and name.isalpha() and "VERB" in parts_of_speech(name)
 
 
 def _english_lemmas(word: str) -> list[str]:

@@ -18,7 +18,9 @@ from fairseq_plugins.morphology.tags import NULL_TAG, part_of_speech, word_class
 
 # In natural logarithms. Chosen on the dev set of Multi30k.
 _RARE_COST, _UNKNOWN_COST, _NEGATION_COST = 1.5, 1.0, 2.0
-_NUMBER_COST, _CASE_COST, _SUBJECT_COST = 4.0, 3.0, 6.0  # for a form that the source speaks against
+_NUMBER_COST, _CASE_COST, _SUBJECT_COST = 4.0, 4.0, 6.0  # for a form that the source speaks against
+_TENSE_COST = 5.0
+_LOST_NEGATION_COST = 12.0  # It turns the meaning round.
 _EVIDENCE = 1.5  # for an inflection class, from each of its forms that is a known word
 _MARGIN = 2.5  # A class that is this much less likely than the best is left out.
 _WHOLE_WORD_WEIGHT = 30  # Only so sure a class may take a whole word for its ending.
@@ -78,21 +80,36 @@ class WordListParadigms:
             for form, prior in forms.items():
                 if slot and paradigm.upos == "NOUN":
                     prior += usage_prior(usage, slot.is_plural, slot.case, self.grammar)
-                elif not slot and paradigm.upos == "VERB" and form != lemma:
-                    prior += self._verb_prior(form, usage)
+                elif not slot and paradigm.upos == "VERB":
+                    prior += self._verb_prior(form, usage, form == lemma)
                 priors[form] = max(prior, priors.get(form, prior))
         negation = self.grammar.negation * (paradigm.upos == "VERB" and usage.may_be_negated)
         if negation and lemma[0].islower() and not lemma.startswith(negation):
             for form in paradigm.cells[None]:
                 if not regex.match(self.grammar.never_negated, form):
-                    priors.setdefault(negation + form, priors[form] - _NEGATION_COST)
+                    is_due = usage.is_negated and (form != lemma or not usage.follows_modal)
+                    is_likely = is_due and form != lemma
+                    priors.setdefault(
+                        negation + form, priors[form] - _NEGATION_COST * (not is_likely)
+                    )
+                    priors[form] -= _LOST_NEGATION_COST * is_due
         return priors
 
-    def _verb_prior(self, form: str, usage: Usage) -> float:
-        if usage.subject_is_plural is None:
-            return 0.0
+    def is_verb(self, lemma: str) -> bool | None:
+        """None unless it is plain: `tablet` ends as a verb does, and `stát` is a noun too."""
+        verb, other = self.paradigm(lemma, True), self.paradigm(lemma, False)
+        if verb.upos != "VERB":
+            return False if self.has_classes else None
+        is_likelier = verb.score > other.score + _MARGIN and other.known_forms < _LEAST_KNOWN_FORMS
+        return True if other.upos == "VERB" or is_likelier else None
+
+    def _verb_prior(self, form: str, usage: Usage, is_infinitive: bool) -> float:
+        is_present = not (is_infinitive or regex.match(self.grammar.past_verb, form))
+        prior = -_TENSE_COST * (usage.is_present and not is_present)
+        if usage.subject_is_plural is None or is_infinitive:
+            return prior
         other = self.grammar.singular_verb if usage.subject_is_plural else self.grammar.plural_verb
-        return -_SUBJECT_COST * bool(regex.match(other, form))
+        return prior - _SUBJECT_COST * bool(regex.match(other, form))
 
     def _paradigm(
         self, lemma: str, is_verb: bool | None = None, listed: Set[str] = frozenset()
@@ -249,7 +266,10 @@ class DictionaryParadigms:
         if word_class(tag) != "VERB":
             return 0.0
         is_negated = features.get("Polarity") == "Neg" and not usage.may_be_negated
-        return -_SUBJECT_COST * (is_negated + _differ(is_plural, usage.subject_is_plural))
+        is_lost = usage.is_negated and features.get("Polarity") == "Pos"
+        is_lost &= not (usage.follows_modal and features.get("VerbForm") == "Inf")
+        faults = is_negated + _differ(is_plural, usage.subject_is_plural)
+        return -_SUBJECT_COST * faults - _LOST_NEGATION_COST * is_lost
 
     def _parts_of_speech(self, lemma: str) -> list[str]:
         tags = (tag for tag in self._dictionary.tags_of(lemma) if tag != NULL_TAG)
@@ -274,6 +294,7 @@ def usage_prior(usage: Usage, is_plural: bool | None, case: str | None, grammar:
         Role.OBJECT: case not in grammar.object_cases,
         Role.AFTER_WITH: case in ("Nom", "Acc"),
         Role.PLACE: case in ("Nom", "Acc"),
+        Role.GOAL: case in ("Nom", "Loc"),
     }.get(usage.role, case == "Nom")
     has_case = case in grammar.cases
     return -_NUMBER_COST * _differ(is_plural, usage.is_plural) - _CASE_COST * has_case * is_unlikely

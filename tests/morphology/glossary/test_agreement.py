@@ -25,6 +25,7 @@ def mended(term, text, usage=ONE, lang="cs", mode="", at=None):
         ("sestřička", "Jde k sestřičku.", "Jde k sestřičce."),
         ("metro", "Stojí vedle metro.", "Stojí vedle metra."),
         ("Praha", "V Praha prší.", "V Praze prší."),
+        ("Praha", "Bydlí ve Praze.", "Bydlí v Praze."),
         ("slaměná čepice", "Muž s slaměná čepici spí.", "Muž se slaměnou čepicí spí."),
         ("osobní automobil", "Sedí ve osobní automobilu.", "Sedí v osobním automobilu."),
         ("vůz hasičů", "Sedí v vůz hasičů.", "Sedí ve vozu hasičů."),
@@ -56,6 +57,9 @@ def test_latvian_and_finnish_agree_too(lang, term, text, expected):
         ("žena", "Jde tam, kam chce, a k, žena."),
         ("bunda", "Muž, který bundu nese."),
         ("bunda", "Nese klobouk."),
+        ("Francie", "Bydlí ve Francii."),
+        ("škola", "Sedí ve škole."),
+        ("třída", "Sedí ve třídě."),
         ("město", "Bydlí ve městě."),
     ],
 )
@@ -66,6 +70,10 @@ def test_what_could_be_right_stays(term, text):
 def test_se_is_a_preposition_where_the_source_says_with():
     assert mended("žena", "Mluví se žena.", Usage(False, Role.AFTER_WITH)) == "Mluví se ženou."
     assert mended("dívka", "Mluví se dívkou.", Usage(False, Role.AFTER_WITH)) == "Mluví s dívkou."
+
+
+def test_a_goal_takes_the_accusative_where_a_preposition_allows_either():
+    assert mended("žena", "Čeká na ženě.", Usage(False, Role.GOAL)) == "Čeká na ženu."
 
 
 def test_the_model_s_adjective_takes_the_term_s_gender_if_the_source_has_one():

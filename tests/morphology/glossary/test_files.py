@@ -79,7 +79,7 @@ REFUSED = {
     "CR": (CLEAN.replace("\n", "\r"), ", line 1: its lines end with CR alone"),
     "commas": (CLEAN.replace("\t", ","), ", line 1: .* tabs, not commas or semicolons"),
     "semicolons": (CLEAN.replace("\t", ";"), ", line 1: .* tabs, not commas or semicolons"),
-    "spaces": (CLEAN + "dog pes\n", ", line 4: expected a source term, a tab .* 'dog pes'"),
+    "spaces": (CLEAN + "dog   pes\n", ", line 4: expected a source term, a tab .* 'dog   pes'"),
     "title": ("Our terms\n" + CLEAN, ", line 1: expected a source term, a tab"),
     "no target": (CLEAN + "\ndog\t\n", ", line 5: expected a source term, a tab"),
     "no source": ("\ttarget\n" + CLEAN, ", line 1: expected a source term, a tab"),
@@ -125,6 +125,26 @@ def test_capitals_on_every_term_mark_no_names(read):
     assert len(read(content + "red\tčervený\n")) == 5
 
 
+@pytest.mark.parametrize(
+    ("content", "added"),
+    [
+        ("Dog\tNěmecký ovčák\nCat\tMíca\n", [("dog", "německý ovčák"), ("cat", "míca")]),
+        ("Cat\tKočka\n", [("cat", "kočka")]),
+        ("RED CAR\tČERVENÉ AUTO\nNASA\tNASA\n", [("red car", "červené auto")]),
+        ("Cat\tCaterpillar\n", []),
+        ("CAT\tCT\nCAR\tSAR\n", []),
+    ],
+    ids=["two lines", "one line", "capitals", "a name", "acronyms"],
+)
+def test_a_short_file_may_have_that_habit_too(read, content, added):
+    assert [own[:2] for own in read(content)[content.count("\n") :]] == added
+
+
+def test_a_mapping_may_list_translations():
+    entries = read_entries({"dog": ["ovčák", "vlčák"]}, SOURCE, TARGET)
+    assert entries == [("dog", "ovčák", ""), ("dog", "vlčák", "")]
+
+
 def test_python_gives_a_mapping_or_rows():
     assert read_entries({" cat": normalize("NFD", "kočka")}, SOURCE, TARGET) == ENTRIES[:1]
     entries = read_entries(iter(ENTRIES), SOURCE, TARGET)
@@ -134,8 +154,8 @@ def test_python_gives_a_mapping_or_rows():
 
 @pytest.mark.parametrize(
     "glossary",
-    [["go", "jít"], {"dog": ["pes", "hafan"]}, {"dog": None}, {"dog": ""}, [("dog",)], [7]],
-    ids=["flat list", "list of targets", "None", "empty", "one cell", "number"],
+    [["go", "jít"], {"dog": []}, {"dog": None}, {"dog": ""}, [("dog",)], [7]],
+    ids=["flat list", "no targets", "None", "empty", "one cell", "number"],
 )
 def test_a_faulty_entry_from_python_is_named(glossary):
     with pytest.raises(InputError, match="the glossary, entry 1: expected a source term"):

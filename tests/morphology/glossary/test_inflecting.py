@@ -90,6 +90,29 @@ def test_only_the_head_and_its_adjectives_inflect(lang, marked):
     assert [len(own) > 1 for own in words] == [own[0] == "*" for own in marked.split()]
 
 
+@pytest.mark.parametrize(
+    ("follows_modal", "expected"), [(False, ["neutíká"]), (True, ["utíkat", "neutíká"])]
+)
+def test_a_negated_verb_keeps_its_negation_unless_a_modal_takes_it(plain, follows_modal, expected):
+    usage = Usage(is_verb=True, is_negated=True, follows_modal=follows_modal)
+    [word] = plain.phrase(GlossaryEntry("run", "utíkat"), usage).words
+    assert [own for own in ("utíkat", "utíká", "neutíká") if word[own,] > -5] == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "firsts"), [("usmívat se", ["se", "usmívat"]), ("káva se šlehačkou", ["káva"])]
+)
+def test_a_verb_s_clitic_may_stand_before_it(plain, target, firsts):
+    phrases = plain.phrases(GlossaryEntry("term", target), Usage())
+    assert [next(iter(own.words[0]))[0] for own in phrases] == firsts
+
+
+def test_a_verb_keeps_the_present_tense(plain):
+    usage = Usage(is_verb=True, is_present=True)
+    [word] = plain.phrase(GlossaryEntry("run", "utíkat"), usage).words
+    assert word["utíká",] > max(word["utíkal",], word["utíkat",])
+
+
 def test_what_follows_a_preposition_does_not_inflect(plain):
     head, *rest = forms(plain, "kniha pro děti")
     assert "knihou" in head and rest == [{"pro": 0}, {"děti": 0}]

@@ -6,20 +6,21 @@ import pytest
 
 from fairseq_plugins.morphology.glossary import matching
 from fairseq_plugins.morphology.glossary.files import GlossaryEntry, read_entries
+from fairseq_plugins.morphology.glossary.inflecting import TermInflector
 from fairseq_plugins.morphology.glossary.matching import Glossary, reporting_terms
 from fairseq_plugins.morphology.glossary.usage import Role
 from fairseq_plugins.text.pipeline import Pipeline
 from fairseq_plugins.text.truecasers import FirstWordTruecaser
 
 
-class Recording:
+class Recording(TermInflector):
     """An inflector whose phrases are what it was asked for."""
 
     def __init__(self, lang):
-        self.target = Pipeline(lang)
+        super().__init__(Pipeline(lang), ())
 
-    def phrase(self, entry, usage):
-        return entry.target, usage.is_plural
+    def phrases(self, entry, usage):
+        return [(entry.target, usage.is_plural)]
 
     def mended(self, entries, usage):
         return usage
@@ -73,6 +74,20 @@ ENGLISH = {
     "irregular verbs": ("go=jít, eat=jíst, teach=učit", "[went] [gone] [ate] [taught]"),
     "verbs of several words": ("log in=přihlásit se", "[logs in] [logged in] logged out"),
     "a noun is no verb": ("park=park", "[parks] parked parking"),
+    "a verb takes no noun": (
+        "park=sad",
+        "A man parks cars, we park, men park a car, don't park, in a [park] or a few city [parks]",
+    ),
+    "a noun takes no verb": (
+        "smile=usmívat se, work=pracovat",
+        "A big smile, her work. A girl [smiles], an adult [works], and men [work].",
+    ),
+    "a noun that ends as verbs do": ("pad=tablet", "a [pad]"),
+    "attributes": (
+        "run=utíkat",
+        "A running boy is wearing running shoes, a boy is [running] laps, an adult [running] by",
+    ),
+    "a letter's capital": ("T-shirt, A-list", "a [t-shirt], a list"),
     "a very long word": ("dog", f"{'dog' * 10_000} [dog]"),
 }
 
@@ -119,6 +134,13 @@ def test_an_acronym_that_is_no_ordinary_word_needs_only_its_first_capital():
     assert marked(terms, "It is IT at Nasa, not nasa") == "It is [IT] at [Nasa], not nasa"
 
 
+def test_a_name_that_the_model_does_not_know_is_found_among_capitals():
+    source = Pipeline("en", truecaser=FirstWordTruecaser(["apple"]))
+    entries = [GlossaryEntry(own, own) for own in ("Apple", "Prague")]
+    found = Glossary(entries, source, Recording("cs")).find("an apple in prague, prague", [(0, 18)])
+    assert [start for start, *_ in found] == [12]
+
+
 def test_the_entry_that_is_spelt_as_the_text_wins():
     terms = "glass=sklo, glasses=brýle, apple=jablko, Apple=Apple"
     found = phrases(terms, "glasses glass apple Apple")
@@ -157,6 +179,10 @@ def test_terms_that_were_not_placed_are_reported(caplog):
         ("She feeds her old dog.", {"role": Role.OBJECT, "modifiers": 2}),
         ("She plays with a dog.", {"role": Role.AFTER_WITH}),
         ("She stands behind the dog.", {"role": Role.PLACE}),
+        ("She waits for the dog.", {"role": Role.GOAL}),
+        ("A man on a hill climbing.", {"subject_is_plural": False, "is_present": True}),
+        ("A man and a boy climbing.", {"subject_is_plural": None}),
+        ("He was climbing.", {"is_present": False}),
         ("She runs to the dog.", {"role": Role.AFTER_PREPOSITION}),
         ("She holds the dog's ball.", {"role": Role.UNKNOWN}),
         ("She holds a dog bowl.", {"role": Role.UNKNOWN, "is_attribute": True}),
@@ -164,7 +190,12 @@ def test_terms_that_were_not_placed_are_reported(caplog):
         ("Men climb.", {"subject_is_plural": True, "may_be_negated": False}),
         ("Five men climb.", {"subject_is_plural": None}),
         ("He climbs.", {"subject_is_plural": False}),
-        ("He doesn't climb.", {"may_be_negated": True}),
+        ("He doesn't climb.", {"may_be_negated": True, "is_negated": True}),
+        ("He is not climbing.", {"is_negated": True, "subject_is_plural": False}),
+        ("He never climbs.", {"is_negated": True, "follows_modal": False}),
+        ("He can't climb.", {"is_negated": True, "follows_modal": True}),
+        ("He does not want to climb.", {"is_negated": False}),
+        ("He not only climbs.", {"is_negated": False}),
     ],
 )
 def test_the_english_sentence_gives_clues_to_the_form(text, expected):

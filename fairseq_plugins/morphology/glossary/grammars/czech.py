@@ -13,6 +13,7 @@ from fairseq_plugins.morphology.glossary.grammars.tables import (
 )
 
 _HARD, _SOFT, _CONSONANT = "[bdfghklmnprstvxz]", "[cčďjňřšťž]", "[bcčdďfghjklmnňprřsštťvxzž]"
+_EASY_START = r"(?!mě)\w?[aáeéěiíoóuúůyý]|[bdghkpt][lr]"  # It needs no vowel in a preposition.
 _HRAD = "I: . u/a! u . u/^ě! em | y ů ům? y ech y"
 _PAN = "M: . a ovi/u! a ovi/u! em | ^i/ové?/é! ů ům? y ech? y"
 _STROJ = "I: . ě i . i ěm | ě ů/í! ům? ě ích i"
@@ -206,15 +207,17 @@ GRAMMAR = Grammar(
     ambiguous_preposition="se",
     preposition_changes=[
         (r"(?i)(v(?= [vf])|[sz](?= [szšž])|k(?= [kg])) ", r"\1e "),
-        (r"(?i)(v(?!e [vf])|[sz](?!e [szšž])|k(?!e [kg]))e (?!mě)(?=\w?[aáeéěiíoóuúůyý])", r"\1 "),
+        (rf"(?i)(v(?!e [vf])|[sz](?!e [szšž])|k(?!e [kg]))e (?={_EASY_START})", r"\1 "),
     ],
     base_endings=[
         *([ending] for ending in ("e", "ě", "o", "í", "y", "ek", "ec")),
         *(["", "ů"], ["a", "ou", "ami"], ["ka", "kou"], ["ý", "ého", "ém", "ým", "ých"]),
     ],
     negation="ne",
+    clitics=("se", "si"),
     never_negated="je$|není",
     singular_verb=r"\w+(?:[áe]|l|lo)$",
     plural_verb=r"\w+(?:[aeěuiy]jí|ou|li|ly)$",
+    past_verb=r"\w+l[aioy]?$",
     no_attribute=r"kter|jak|\w+[íuo]cí",
 )

@@ -66,9 +66,11 @@ class Grammar(NamedTuple):
     # The endings of base forms, each before others that give it away if it is unknown.
     base_endings: Sequence[Sequence[str]] = ()
     negation: str = ""  # a prefix of verbs
+    clitics: Sequence[str] = ()  # They follow a verb in a dictionary, but seldom in a sentence.
     never_negated: str = _NOTHING
     singular_verb: str = _NOTHING
     plural_verb: str = _NOTHING
+    past_verb: str = _NOTHING
     agreeing_attribute: str = _NOTHING  # before a term's noun, though its class is a noun's
     no_attribute: str = (
         _NOTHING  # It declines as an adjective, but the noun after it is not its own.
