@@ -5,7 +5,7 @@ from fairseq_plugins.generators.translations import Translation
 from fairseq_plugins.models.codec import Codec
 from fairseq_plugins.text.documents.alignment import positions_of, word_alignment, words_of_pieces
 from fairseq_plugins.text.documents.restoring import Restored, restore
-from fairseq_plugins.text.documents.segments import Segment
+from fairseq_plugins.text.documents.segments import WORD, Segment
 from fairseq_plugins.text.languages import conventions_of
 
 
@@ -13,6 +13,8 @@ class Aligner:
     def __init__(self, codec: Codec, right_to_left: bool) -> None:
         self._pipelines = codec.source.pipeline, codec.target.pipeline
         self._conventions = conventions_of(codec.target.pipeline.lang)
+        articles = conventions_of(codec.source.pipeline.lang).articles
+        self._articles = set(articles.split() if self._conventions.no_articles else ())
         self._right_to_left = right_to_left
         self.speller = Speller(codec.target, right_to_left)
 
@@ -20,9 +22,17 @@ class Aligner:
         if not segment.constraints:
             return []
         words = words_of_pieces(self._pipelines[0], pieces, segment.text)
+        texts = WORD.findall(segment.text.lower())
         constraints = [
             TokenConstraint(
-                self.speller.automaton(own.phrases), positions_of(own.words, words), own.follows
+                self.speller.automaton(own.phrases),
+                # Of a term by itself, a model looks mostly at the end symbol.
+                range(len(pieces) + 1)
+                if own.words == range(len(texts))
+                else positions_of(own.words, words),
+                own.follows,
+                not self._articles.isdisjoint(texts[: own.words.start][-1:]),
+                bool(own.term),
             )
             for own in segment.constraints[:MAX_CONSTRAINTS]
         ]

@@ -150,7 +150,7 @@ def beam_search(
         shortlists = ensemble.shortlist.of([own[0] for own in sources], required)
     if bonds is not None and any(constraints):
         constrained = ConstrainedBeam(
-            constraints, bonds, shortlists, config.width, config.unk_penalty
+            constraints, lengths, bonds, shortlists, config.width, config.unk_penalty
         )
     state = ensemble.start(sources, shortlists)
     sentences = live = np.arange(len(lengths))

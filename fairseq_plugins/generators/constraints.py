@@ -13,6 +13,7 @@ from fairseq_plugins.text.documents.segments import Phrase, Spellings
 
 MAX_CONSTRAINTS = 60  # in a sentence, so that a bit for each fits a word
 _CACHED_AUTOMATA = 10_000
+_STOPS = ".!?…"
 
 
 class Automaton(NamedTuple):
@@ -34,6 +35,8 @@ class TokenConstraint(NamedTuple):
     automaton: Automaton
     positions: range  # the source's pieces that it translates
     follows: bool = False  # whether it must come after the constraint before it
+    has_article: bool = False  # just before those pieces, which the target has no word for
+    is_term: bool = False  # Then the model may have a word of its own for it.
 
 
 class _Edge(NamedTuple):
@@ -52,10 +55,13 @@ class Speller:
 
     @cached_property
     def bonds(self) -> np.ndarray:
-        """[2, vocabulary]: which tokens join the word written before them, and the one after."""
+        """[3, vocabulary]: which tokens join the word written before them, which join the one
+        after, and after which a sentence is over."""
         pipeline, symbols = self._target.pipeline, self._target.dictionary.symbols
-        tests = (pipeline.continues_token, pipeline.segmenter.leaves_token_open)
-        bonds = np.array([list(map(test, symbols)) for test in tests[:: self._step]])
+        tests: Sequence = (pipeline.continues_token, pipeline.segmenter.leaves_token_open)
+        stops = {pipeline.as_piece(own) for own in _STOPS if self._step > 0}
+        tests = (*tests[:: self._step], stops.__contains__)
+        bonds = np.array([list(map(test, symbols)) for test in tests])
         bonds[:, : UNK + 1] = False
         return bonds
 

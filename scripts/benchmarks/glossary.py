@@ -2,6 +2,8 @@
 
 A term is a lemma that a reference has and the plain translation lacks, with the English word that
 is aligned to it. Each sentence is translated with its own term.
+
+The second table has one glossary of frequent words, whose usual translations the model is sure of.
 """
 
 import argparse
@@ -10,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import regex
 import sacrebleu
 from lemminflect import getAllLemmas
 
@@ -24,6 +27,20 @@ from fairseq_plugins.text.languages import conventions_of
 from fairseq_plugins.text.lines import read_parallel
 
 PARTS_OF_SPEECH = ("NOUN", "ADJ", "VERB")
+# Each with its term, and patterns for the term's forms and for the model's own words.
+FREQUENT = {
+    "man": ("chlapík", r"chlapí[kc]\w*", r"muž(e|i|em|ů|ům|ích|ové|ovi)?"),
+    "woman": ("dáma", r"dám(a|y|ě|u|ou|ám|ách|ami)?", r"žen(a|y|ě|u|ou|ám|ách|ami)?"),
+    "boy": ("hoch", r"ho(ch|š)(a|u|ovi|em|i|y|ů|ům|ích)?", r"chlap(ec|c\w+|eč\w+)|klu[kc]\w*"),
+    "girl": ("slečna", r"sleče?n\w*", r"dív(ek|[kc]\w+)|hol[kč]\w+"),
+    "dog": ("německý ovčák", r"(něme\w+ )?ovčá\w+", r"pes|ps(a|i|y|ů|em|ům|ovi|u|ech)"),
+    "shirt": ("halena", r"halen\w*", r"tri[kč]\w+|košil\w+"),
+    "hat": ("čapka", r"čap(ek|[kc]\w+)", r"klobou\w+|čepic\w*"),
+    "street": ("bulvár", r"bulvár\w*", r"ulic\w*"),
+    "red": ("rudý", r"rud\w+", r"červen\w+"),
+    "run": ("utíkat", r"utík\w+", r"běž(í|ící\w*)|běh(á|ají)"),
+    "sit": ("dřepět", r"dřep\w+", r"sed(í|ící\w*)"),
+}
 
 
 class Case(NamedTuple):
@@ -127,6 +144,47 @@ def row(
     return [f"{sum(real) / len(cases):.1%}", f"{sum(right) / max(sum(real), 1):.1%}", f"{bleu:.2f}"]
 
 
+def placement_row(
+    texts: Sequence[str], plain: Sequence[str], sources: Sequence[str], references: Sequence[str]
+) -> list[str]:
+    """For BLEU, a term and the model's own word count as the same, so only its place matters."""
+
+    def count(pattern: str, text: str) -> int:
+        return len(regex.findall(rf"(?i)\b(?:{pattern})\b", text))
+
+    def levelled(text: str) -> str:
+        for word, (_, term, own) in FREQUENT.items():
+            text = regex.sub(rf"(?i)\b(?:{term}|{own})\b", word, text)
+        return text
+
+    kept = late = 0
+    for text, usual, source in zip(texts, plain, sources, strict=True):
+        kept += any(
+            count(term, text) and count(own, text) >= count(own, usual) > 0
+            for _, term, own in FREQUENT.values()
+        )
+        late += count(r"\w+[.!?] \w+", text) > count(r"\w+[.!?] \w+", source)
+    bleu = sacrebleu.corpus_bleu([*map(levelled, texts)], [[*map(levelled, references)]]).score
+    return [str(kept), str(late), f"{bleu:.2f}"]
+
+
+def placement_rows(
+    system: Translator, sources: Sequence[str], references: Sequence[str]
+) -> list[list[str]]:
+    """Without the glossary of frequent words and with it, on the lines that it applies to."""
+    system.use_glossary({word: term for word, (term, *_) in FREQUENT.items()})
+    find = system.reader.find_terms
+    pairs = [own for own in zip(sources, references, strict=True) if find and any(find(own[0]))]
+    sources, references = zip(*pairs, strict=True)
+    texts = list(system.translate(sources))
+    system.use_glossary(None)
+    plain = list(system.translate(sources))
+    return [
+        [kind, str(len(own)), *placement_row(own, plain, sources, references)]
+        for kind, own in (("none", plain), ("frequent words", texts))
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -160,6 +218,13 @@ def main() -> None:
     print_table(
         ["System", "Glossary", "Terms that appear", "In the reference's form", "BLEU"], rows
     )
+    header = ["Lines", "Keep the model's word", "Go on after the stop", "BLEU of the rest"]
+    rows = [
+        [name, *own]
+        for name, system in systems.items()
+        for own in placement_rows(system, sources, references)
+    ]
+    print_table(["System", "Glossary", *header], rows)
 
 
 if __name__ == "__main__":

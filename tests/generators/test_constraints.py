@@ -315,6 +315,73 @@ def saved(folder, codec=WORDS, backwards=False, **options):
     return folder / "model.pt"
 
 
+# After each word: the attention on `a dog runs . </s>`, and log-probabilities other than -16.
+USUAL = {
+    "</s>": ([0, 1, 0, 0, 0], {"pes": 0, "hafan": -9}),
+    "pes": ([0, 0, 1, 0, 0], {"běží": 0}),
+    "hafan": ([0, 0, 1, 0, 0], {"běží": 0}),
+    "běží": ([0, 0, 0, 1, 0], {".": 0}),
+    ".": ([0, 0, 0, 0, 1], {"</s>": 0}),
+}
+LURES = {
+    "attention on the article": {
+        "</s>": ([0.65, 0.35, 0, 0, 0], {"pes": 0, "hafan": -9}),
+        "pes": ([0, 0.5, 0.5, 0, 0], {"běží": 0, "hafan": -2}),
+    },
+    "cheap after the stop": {
+        "</s>": ([0, 0.2, 0.8, 0, 0], {"běží": 0, "hafan": -9}),
+        ".": ([0, 0.2, 0, 0, 0.8], {"</s>": 0, "hafan": -1}),
+        "hafan": ([0, 0, 0.5, 0, 0.5], {"běží": 0, "</s>": -1}),
+    },
+    "its own word next": {"hafan": ([0, 0, 1, 0, 0], {"pes": 0, "běží": -2})},
+    "its own word later": {
+        "hafan": ([0, 0, 1, 0, 0], {"německý": 0, "běží": -2}),
+        "německý": ([0, 0.9, 0.1, 0, 0], {"pes": 0}),
+    },
+    "a stop in place of the verb": {"hafan": ([0, 0, 0.6, 0.4, 0], {".": 0, "běží": -2})},
+}
+
+
+def scripted(folder, script, glossary):
+    """A translator whose model goes by the last word alone."""
+    codec = tokenising("a A dog runs .", "pes psa hafan běží německý ovčák .")
+    translator = Translator(saved(folder, codec), SearchConfig(length_penalty=0), glossary=glossary)
+    dictionary = codec.target.dictionary
+
+    def step(previous, state):
+        rows = [script.get(dictionary[own], script["."]) for own in previous]
+        log_probs = [[own.get(word, -16.0) for word in dictionary.symbols] for _, own in rows]
+        return torch.tensor(log_probs), torch.tensor([own for own, _ in rows]).float(), state
+
+    translator.ensemble.step, translator.ensemble.select = step, lambda state, _: state
+    return translator
+
+
+@pytest.mark.parametrize("lure", LURES.values(), ids=list(LURES))
+def test_a_term_takes_the_place_of_the_model_s_own_word(tmp_path, lure):
+    translator = scripted(tmp_path, USUAL | lure, {"dog": "hafan"})
+    assert next(translator.translate(["a dog runs."])).lower() == "hafan běží."
+
+
+def test_a_cheap_term_does_not_crowd_out_a_dear_one(tmp_path):
+    script = USUAL | {
+        "německý": ([0, 1, 0, 0, 0], {}),
+        "ovčák": USUAL["pes"],
+        "běží": ([0, 0.1, 0, 0.9, 0], {".": 0, "německý": -9}),
+    }
+    translator = scripted(tmp_path, script, {"dog": "německý ovčák", "runs": "běží"})
+    assert next(translator.translate(["a dog runs."])).lower() == "německý ovčák běží."
+
+
+def test_a_term_by_itself_gets_no_other_word(tmp_path):
+    script = {
+        "</s>": ([0.3, 0.7], {"pes": 0, "hafan": -9}),
+        "pes": ([0.6, 0.4], {"hafan": -1}),
+        ".": ([0, 1], {"</s>": 0}),
+    }
+    assert next(scripted(tmp_path, script, {"dog": "hafan"}).translate(["dog"])) == "hafan"
+
+
 @DIRECTIONS
 @pytest.mark.parametrize("method", ["names", "none"])
 def test_a_word_level_model_writes_a_term_that_it_does_not_know(tmp_path, method, backwards):
