@@ -8,6 +8,7 @@ import atexit
 import gc
 import io
 import logging
+import multiprocessing
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -85,6 +86,8 @@ def _run() -> None:
     # Searching fairseq's modules for cycles, while they load and at exit, would take a second.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
+    # Under the default, a progress bar's lock starts a process that warns when a signal ends us.
+    multiprocessing.set_start_method("fork", force=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     logging.basicConfig(format="%(message)s")

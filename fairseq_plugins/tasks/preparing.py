@@ -241,7 +241,7 @@ def _add_copy_examples(
 def _binarise(rows: Iterable[Row], codec: Codec, prefixes: Sequence[Path]) -> None:
     with ExitStack() as files:
         sizes = (len(codec.source_dictionary), len(codec.target_dictionary))
-        writers = list(map(files.enter_context, map(writing_tokens, prefixes, sizes, strict=True)))
+        writers = list(map(files.enter_context, map(writing_tokens, prefixes, sizes, strict=False)))
         texts = [
             files.enter_context(Path(f"{prefix}.txt").open("w", encoding="utf-8", newline="\n"))
             for prefix in prefixes

@@ -118,7 +118,7 @@ def _learn_joins(words: Mapping[tuple[str, ...], int], joins: int) -> list[str]:
     if not joins or not words:
         return []
     frequent = (morph for morph, _ in Counter(chain.from_iterable(words)).most_common())
-    stand_ins = dict(zip(frequent, map(chr, _STAND_INS), strict=True))
+    stand_ins = dict(zip(frequent, map(chr, _STAND_INS), strict=False))
     counts = {
         "".join(stand_ins[morph] for morph in morphs): count
         for morphs, count in words.items()

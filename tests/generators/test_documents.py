@@ -128,9 +128,10 @@ def test_the_commands_take_a_glossary_and_raw(morphmt, quickstart, kind, tmp_pat
     [[best, _]] = parse_nbest(printed.splitlines())
     assert re.fullmatch(r"- Muž vidí kočku\. .*2024.*\.", best.text)
     assert not best.alignment
-    raw = morphmt("translate", model, "--raw", stdin=line).stdout
-    assert [raw.rstrip("\n")] == list(load(quickstart, kind, raw=True).translate([line.strip()]))
-    assert not raw.startswith("- Muž vidí psa. ")
+    read, raw = (
+        morphmt("translate", model, *own, stdin="A DOG SLEEPS.") for own in ([], ["--raw"])
+    )
+    assert read.stdout == "PES SPÍ.\n" != raw.stdout
     assert "--raw" in morphmt("translate", model, *glossary, "--raw", fails=True).stderr
 
 

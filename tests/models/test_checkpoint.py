@@ -141,7 +141,7 @@ def test_stored_checkpoints_of_format_2_still_score_and_translate(name):
     stored = Path(__file__).with_name("format-2")
     expected = json.loads((stored / "expected.json").read_bytes())
     sources = list(analysed_lines(iter(expected["sources"]), stored / "source.conllu"))
-    translator = Translator(stored / f"{name}.pt", SearchConfig(min_length=8))
+    translator = Translator(stored / f"{name}.pt", SearchConfig(min_length=8), raw=True)
     scores = [
         e.log_probability for e in translator.score(zip(sources, expected["targets"], strict=True))
     ]

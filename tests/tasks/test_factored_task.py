@@ -48,7 +48,7 @@ def rivals(work):
 def test_generate_prints_inflected_text(fairseq, work):
     printed = fairseq(generate, work / "bin", work / "model")
     last = work / "model" / "checkpoint_last.pt"
-    assert printed["D"] == translate(last, read_lines(work / "test.en"))
+    assert printed["D"] == translate(last, read_lines(work / "test.en"), raw=True)
     assert printed["S"] == list(read_lines(work / "test.en"))
     assert printed["T"] == list(read_lines(work / "test.cs"))
     words = set((work / "train.cs").read_text().split())

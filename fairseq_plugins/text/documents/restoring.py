@@ -137,6 +137,9 @@ class _Draft:
         places.update(zip(ordered, sorted(places[copy] for copy in ordered), strict=True))
         for copy, place in places.items():
             self._replace(*place, copy.text)
+            # It is known for sure which word this is, so tags around it go around that alone.
+            self.shares[:, copy.words] = 0
+            self.shares[self._word_at(place)] = np.isin(range(self.shares.shape[1]), copy.words[:1])
         return [copy for copy in self.segment.copies if copy not in places]
 
     def _occurrences(self, copy: Copy, target: Conventions) -> list[tuple[int, int]]:
@@ -263,9 +266,11 @@ class _Draft:
             position += step
         return position
 
+    def _word_at(self, place: tuple[int, int]) -> int:
+        return max(bisect_right(self.words, (place[1] - 1, len(self.text))) - 1, 0)
+
     def _share(self, place: tuple[int, int], source: range) -> float:
-        word = bisect_right(self.words, (place[1] - 1, len(self.text))) - 1
-        return float(self.shares[max(word, 0), source.start : source.stop].sum())
+        return float(self.shares[self._word_at(place), source.start : source.stop].sum())
 
     def _replace(self, start: int, end: int, text: str) -> None:
         self.characters[start:end] = [text, *[""] * (end - start - 1)]
