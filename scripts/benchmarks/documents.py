@@ -38,6 +38,7 @@ SPANS: dict[str, Callable[[random.Random], str]] = {
 _OBVIOUS_SPANS = re.compile(
     r"https?://[^\s<>\"]*[\w/]|(?<!\w)[@#][A-Za-z]\w*|</?\w+[^<>]*>|[\U0001f300-\U0001faff]"
 )
+_STOP = re.compile(r"[.!?…]+[^\w\s]*(?:\s|$)")
 _NUMBERS = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
@@ -138,8 +139,9 @@ def real(args: argparse.Namespace, *_: list[str]) -> None:
         for line, text, document in zip(lines, texts, documents, strict=True):
             found = dict(losses(line, text))
             lost.update(list(found))
-            stops = (len(re.findall(r"[.!?…]+[^\w\s]*(?:\s|$)", own)) for own in (text, line))
-            if next(stops) < min(next(stops), len(document.segments)):
+            # Each sentence that ends in a stop must leave one in the translation.
+            ends = sum(bool(_STOP.match(line, own.end - 1)) for own in document.segments)
+            if len(_STOP.findall(text)) < ends:
                 found["sentence"] = ""
                 lost["sentence"] += 1
             if found and args.verbose and not raw:

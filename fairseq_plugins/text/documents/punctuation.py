@@ -44,7 +44,7 @@ def with_ending(translation: str, source: str) -> str:
     translation = translation.rstrip(f"{GONE} ")
     wanted, found = _ENDING.match(source), _ENDING.match(translation)
     stem = translation[: found.start()].rstrip(f"{GONE} ")
-    if wanted["closing"] and wanted["stop"]:
+    if wanted["closing"] and wanted["stop"] and found["stop"]:
         return translation
     if found["closing"]:  # A quotation or an aside may hold the sentence's end.
         return translation if found["stop"] else translation + wanted["stop"]

@@ -61,6 +61,8 @@ class SentenceSplitter:
             # Only one who writes no capitals ends a sentence so.
             if match["closing"] or stop.endswith(("..", "…")) or self._may_be_short(last):
                 return False
+            if match.string.startswith("\x03", match.end()):  # `It is 13. (photo by us)`
+                return not self._conventions.ordinals_have_stops
             is_a_word = len(last) >= _SUREST_WORD or self._is_ordinary(last)
             return last.islower() and (is_a_word or following in self._conventions.articles.split())
         if stop != ".":

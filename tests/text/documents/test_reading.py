@@ -92,6 +92,7 @@ def test_capitals_are_read_as_ordinary_text_but_names_keep_theirs(line, expected
         ('{"big dogs": ["A dog", "A man"], "id": 5},', ["A dog", "A man"]),
         ("<s><![CDATA[A <b>red</b> car]]></s>", ["A red car"]),
         ("## 2.1 A dog runs {#dog}", ["A dog runs"]),
+        ("It is 13. (we love it)", ["It is 13.", "we love it"]),
         ("[Man]: Stop!", ["Man", "Stop!"]),
         ("He sees {0} dogs. {0} sees the dog(s).", ["He sees 5 dogs.", "John sees the dogs."]),
         ("A dog runs today #dogs", ["A dog runs today"]),

@@ -89,6 +89,7 @@ def test_numbers_keep_their_digits_and_what_is_right_stays(line, system, expecte
         ("A dog runs?", "Pes běží.", "Pes běží?"),
         ("A dog runs.", "Pes běží", "Pes běží."),
         ('He says "stop".', "Říká „stát.“", "Říká „stát.“"),
+        ('He says "stop."', "Říká stát", "Říká stát."),
         ("A dog runs.", "狗在跑。", "狗在跑。"),
         ("A dog runs.", "?!", "A dog runs."),
         ('"key": "A dog runs"', 'Pes "běží) <.', '"key": "Pes běží"'),
