@@ -31,13 +31,14 @@ class Usage(NamedTuple):
     megabytes: float  # The peak of the largest process.
 
 
-def peer_python(name: str, *requirements: str) -> Path:
-    """The interpreter of a peer's own environment, which is made on first use."""
+def peer_python(name: str, *requirements: str, base: str = sys.executable) -> Path:
+    """The interpreter of a peer's own environment, which is made from `base` on first use."""
     home = PEERS / name
     python = home / "bin" / "python"
     if not (home / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        subprocess.run([base, "-m", "venv", "--clear", "--without-pip", home], check=True)
+        pip = [sys.executable, "-m", "pip", "--python", python]
+        subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
         (home / "installed").touch()
     return python
 

@@ -1,6 +1,7 @@
 """Marian, run in its own environment, for the benchmarks and for the tests marked `peer`."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -8,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.common import peer_python
+
+_PYTHON = os.environ.get("MARIAN_PYTHON", "python3.11")  # It has no build for 3.13 or later.
 
 # Runs under Marian's interpreter. Loading and a first warm pass stay outside the timing.
 _TIMED_TRANSLATION = """
@@ -26,7 +29,7 @@ print(json.dumps([lines, min(seconds)]))
 
 
 def _python(*arguments: object, stdin: str = "") -> subprocess.CompletedProcess:
-    python = peer_python("marian", "pymarian==1.12.42")
+    python = peer_python("marian", "pymarian==1.12.42", base=_PYTHON)
     command = [python, *map(str, arguments)]
     result = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
     if result.returncode:
