@@ -7,6 +7,7 @@ from fairseq_plugins.models.vocabulary import UNK
 from fairseq_plugins.text.compiling import cached_njit
 
 Scores = np.ndarray | Tensor  # [rows, columns]; on a CPU NumPy is quicker to call
+_BLOCK = 128  # columns, of which few blocks have a candidate
 
 
 def penalise_unknown(log_probs: Scores, penalty: float) -> None:
@@ -53,14 +54,27 @@ def best_extensions(
             start = end
         full, total = start + free_places[sentences[row]], totals[row]
         bar = scores[end - 1] if end == full else -np.inf
-        for column in range(log_probs.shape[1]):
-            score = total + log_probs[row, column]
-            if score > bar:
-                end = min(end + 1, full)
-                place = end - 1
-                while place > start and scores[place - 1] < score:
-                    rows[place], columns[place] = rows[place - 1], columns[place - 1]
-                    scores[place], place = scores[place - 1], place - 1
-                rows[place], columns[place], scores[place] = row, column, score
-                bar = scores[end - 1] if end == full else -np.inf
+        for first in range(0, log_probs.shape[1], _BLOCK):
+            block = log_probs[row, first : first + _BLOCK]
+            if not _count_above(block, bar - total):
+                continue
+            for offset in range(len(block)):
+                score = total + block[offset]
+                if score > bar:
+                    end = min(end + 1, full)
+                    place = end - 1
+                    while place > start and scores[place - 1] < score:
+                        rows[place], columns[place] = rows[place - 1], columns[place - 1]
+                        scores[place], place = scores[place - 1], place - 1
+                    rows[place], columns[place], scores[place] = row, first + offset, score
+                    bar = scores[end - 1] if end == full else -np.inf
     return rows[:end], columns[:end]
+
+
+@cached_njit(inline="always")
+def _count_above(values: np.ndarray, bar: float) -> int:
+    """Rounding may add to the count. Without a branch, the loop takes many values at once."""
+    least, count = np.float32(bar), np.int32(0)
+    for index in range(len(values)):
+        count += np.int32(values[index] >= least)
+    return int(count)

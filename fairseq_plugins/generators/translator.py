@@ -13,6 +13,7 @@ from fairseq_plugins.generators.aligning import Aligner
 from fairseq_plugins.generators.batches import batch_limits, score_all, search_all
 from fairseq_plugins.generators.beam_search import Demands, SearchConfig
 from fairseq_plugins.generators.devices import choose_devices, on_devices
+from fairseq_plugins.generators.number_probe import NumberProbe
 from fairseq_plugins.generators.shortlist import Shortlist, ShortlistOptions
 from fairseq_plugins.generators.steppers import MEANS, Ensemble, Source
 from fairseq_plugins.generators.translations import TranslatedPart, Translation
@@ -26,7 +27,7 @@ from fairseq_plugins.morphology.glossary.matching import reporting_terms
 from fairseq_plugins.morphology.glossary.terminology import Terminology
 from fairseq_plugins.morphology.kbest import k_best
 from fairseq_plugins.text.documents.pairing import SentencePairer
-from fairseq_plugins.text.documents.reader import Reader
+from fairseq_plugins.text.documents.reader import Document, Reader
 from fairseq_plugins.text.documents.segments import Segment
 from fairseq_plugins.text.errors import InputError
 
@@ -115,6 +116,7 @@ class Translator:
         self._terminology = Terminology(
             self.reader, target.pipeline, target.dictionary.indices, glossary, forms
         )
+        self._number_probe = NumberProbe(self._own_translations, self.reader.conventions)
         self._aligner = Aligner(self.codecs[0], self.ensemble.right_to_left)
         self._pairer = SentencePairer(
             self.reader, Reader(target.pipeline, target.dictionary.indices)
@@ -144,7 +146,7 @@ class Translator:
     def _search(self, lines: Sequence[str]) -> Iterator[list[Translation]]:
         documents = list(map(self.reader.read, lines))
         jobs = [
-            (line, document, segment)
+            (line, document, self._first_reading(document, segment))
             for line, document in zip(lines, documents, strict=True)
             for segment in document.segments
         ]
@@ -156,11 +158,26 @@ class Translator:
         remaining = iter(lists)
         for document in documents:
             own = islice(remaining, len(document.segments))
-            scored = [[(entry, entry.score) for entry in self._distinct(best)] for best in own]
-            yield self._distinct(
-                Translation.joined(document.join([entry.text for entry in entries]), entries)
-                for entries, _ in k_best(scored, self.list_size)
-            )
+            yield self._joined(document, list(own))
+
+    def _joined(self, document: Document, lists: Sequence[list[Translation]]) -> list[Translation]:
+        """The best translations of a line, from those of its sentences."""
+        if document.segments[0].text == document.line:
+            return self._distinct(lists[0])[: self.list_size]
+        scored = [[(entry, entry.score) for entry in self._distinct(best)] for best in lists]
+        return self._distinct(
+            Translation.joined(document.join([entry.text for entry in entries]), entries)
+            for entries, _ in k_best(scored, self.list_size)
+        )
+
+    def _first_reading(self, document: Document, segment: Segment) -> Segment:
+        if not self.reads_analyses and self._number_probe.will_lose(segment):
+            return self.reader.with_hidden_numbers(document, segment)
+        return segment
+
+    def _own_translations(self, sentences: Sequence[str]) -> Iterator[str]:
+        lists = self.search_parts([(text, self._read(text)) for text in sentences])
+        return (best[0].text for best in lists)
 
     def _distinct(self, entries: Iterable[Translation]) -> list[Translation]:
         """Restoring makes equal texts of those that differ only in a stand-in or a full stop."""
@@ -199,6 +216,8 @@ class Translator:
         # Restoring, or replacing an unknown word, has needed attention that nobody asked for.
         if part.attention is not None and not self.config.attention:
             part = replace(part, attention=None, alignment=[])
+        elif text == entry.text and not segment.constraints:
+            return entry
         unplaced = self._aligner.unplaced(segment, entry)
         return replace(entry, text=text, parts=(part,), unplaced=unplaced)
 

@@ -41,6 +41,7 @@ class Conventions:
     number_words: str = ""
     sign_names: str = ""
     large_numbers: str = ""  # the same for other words that may be translated as digits
+    sentence_with_number: str = ""  # to try whether a model copies one
     # A pattern for the end of a verb's base form.
     infinitive: str = "(?!)"
 
@@ -72,6 +73,7 @@ _CONVENTIONS = {
         number_words=r"zero one\b|first two|second|both three|third four five|fifth six seven "
         "eight nin(e|th) ten eleven twel",
         sign_names="$=dollar €=euro £=pound %=per.?cent °=degree",
+        sentence_with_number="A man with the number {} is running.",
         large_numbers=r"\w+teen twenty thirt fort fift hundred thousand [mb]illion dozen half "
         "quarter noon midnight decade centur",
     ),
@@ -90,6 +92,7 @@ _CONVENTIONS = {
         r"tř(i|í|ech|em|emi)\b|troj|třet čt(yř(?!ic)|veř|vrt) pět|pát šest(?!n) sedm(?!n|d) "
         r"osm(?!n|d) dev(ět|ít|át) des(et|ít|át) jedenáct dvanáct",
         sign_names="$=dolar €=eur £=lib(er|r) %=procent °=stup",
+        sentence_with_number="Muž s číslem {} běží.",
         large_numbers=r"\w+(náct|cet|cát|desát) st[oaě]\b set\b tisíc mili půl čtvrt",
         name_endings="a ovi em e",
         infinitive="[aáeěiíuyýc]t|(?<!o)st",
@@ -106,6 +109,7 @@ _CONVENTIONS = {
         "četr(?!p|d)|ceturt piec(?!p|d)|piekt seš(?!p|d)|sest septi(?!ņp|ņd) asto(?!ņp|ņd) "
         "devi(?!ņp|ņd)|devīt desmit vienpadsmit divpadsmit",
         sign_names="$=dolār €=eiro £=mārciņ %=procent °=grād",
+        sentence_with_number="Vīrietis ar numuru {} skrien.",
         large_numbers=r"\w+(padsmit|desmit) simt tūkst milj pus",
         name_endings="s a am u",
         infinitive="t|ties",
@@ -121,6 +125,7 @@ _CONVENTIONS = {
         number_words="noll yksi|yh(den|tä|del|des|teen)|ensimmäi kaksi|kah(de(?!ks)|ta|te) kolm "
         "nelj vii[sdt] kuu(si|de|tt|te) seitsem kahdeks yhdeks kymmen",
         sign_names="$=dollar €=euro £=pun[tn] %=prosent °=aste",
+        sentence_with_number="Mies juoksee numerolla {}.",
         large_numbers=r"\w+(toista|kymmen) sa[td]a tuha milj puol",
         name_endings="in ia iin issa ista illa ilta ille",
         infinitive="(?:[aeiouyäö]t?|d|ll|nn|rr|st)[aä]",

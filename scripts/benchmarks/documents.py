@@ -1,18 +1,26 @@
 """What translation keeps of text as people write it: paragraphs, capitals, spans and numbers."""
 
 import argparse
+import json
 import logging
 import random
 import re
 import string
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
+from subprocess import PIPE
 from typing import Any, NamedTuple
 
 import sacrebleu
 
 from benchmarks.common import best_seconds, print_table
+from benchmarks.glossary import FREQUENT
 from fairseq_plugins.corpus.workers import blocks_of
 from fairseq_plugins.generators.translator import Translator
 from fairseq_plugins.smt.system import PhraseBasedSystem, is_phrase_based
@@ -40,6 +48,16 @@ _OBVIOUS_SPANS = re.compile(
 )
 _STOP = re.compile(r"[.!?…]+[^\w\s]*(?:\s|$)")
 _NUMBERS = re.compile(r"\d+(?:[.,:]\d+)*")
+_EARLIER_RELEASE = """
+import json, logging, sys
+logging.basicConfig(level=logging.WARNING)
+from fairseq_plugins.generators.translator import Translator
+from fairseq_plugins.smt.system import PhraseBasedSystem, is_phrase_based
+system = (PhraseBasedSystem if is_phrase_based(sys.argv[1]) else Translator)(sys.argv[1])
+assert not hasattr(system, "reader"), "this is no checkout of 0.3.0"
+for lines in map(json.loads, sys.stdin):
+    print(json.dumps(list(system.translate(lines))), flush=True)
+"""
 
 
 class Planted(NamedTuple):
@@ -153,35 +171,43 @@ def real(args: argparse.Namespace, *_: list[str]) -> None:
     print_table([f"Of {len(lines)} lines, those that lose", *header], rows)
 
 
+@contextmanager
+def earlier_release(checkout: Path, model: str) -> Iterator[Callable[[list[str]], object]]:
+    """A function that has the model translate under that checkout's code, in another process."""
+    command = [sys.executable, "-c", _EARLIER_RELEASE, Path(model).resolve()]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, cwd=checkout, text=True) as process:
+
+        def translate(lines: list[str]) -> object:
+            print(json.dumps(lines), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield translate
+
+
 def speed(args: argparse.Namespace, sources: list[str], _: list[str]) -> None:
-    draw = random.Random(0)
-    numbers = [
-        re.sub(" ", lambda _: f" {draw.randrange(100, 10**5)} ", s, count=1) for s in sources
-    ]
-    options: dict[str, tuple[list[str], dict[str, Any]]] = {
-        "plain, --raw": (sources, {"raw": True}),
-        "plain": (sources, {}),
-        "capitals": ([line.upper() for line in sources], {}),
-        "a span in every line": ([case.line for case in planted(sources)], {}),
-        "a long number in every line": (numbers, {}),
+    """Each kind of text is timed right after the same lines without spans or terms, under 0.3.0."""
+    draw, terms = random.Random(0), {word: own[0] for word, own in FREQUENT.items()}
+    numbers = [re.sub(" ", f" {draw.randrange(100, 10**5)} ", own, count=1) for own in sources]
+    plain, with_glossary = load(args.model), load(args.model, glossary=terms)
+    with_terms = [line for line in sources if list(with_glossary.reader.find_terms(line))]
+    kinds = {
+        "Plain": (plain, sources, sources),
+        "Capitals": (plain, [line.upper() for line in sources], sources),
+        "A span in every line": (plain, [case.line for case in planted(sources)], sources),
+        "A long number in every line": (plain, numbers, sources),
+        "Terms in every line": (with_glossary, with_terms, with_terms),
     }
-    if args.glossary:
-        find = load(args.model, glossary=args.glossary).reader.find_terms
-        with_terms = [line for line in sources if list(find(line))]
-        options[f"{len(with_terms)} lines with terms, --raw"] = (with_terms, {"raw": True})
-        options["the same with the glossary"] = (with_terms, {"glossary": args.glossary})
-    systems = {name: load(args.model, **own) for name, (_, own) in options.items()}
-    seconds = dict.fromkeys(options, float("inf"))
-    for _ in range(args.repeats):  # In turns, since a machine's speed drifts.
-        for name, (lines, _) in options.items():
-            once = best_seconds(lambda s=systems[name], own=lines: list(s.translate(own)), 1)
-            seconds[name] = min(seconds[name], once)
-    rows, raw_rate = [], 0.0
-    for name, (lines, own) in options.items():
-        rate = len(lines) / seconds[name]
-        raw_rate = rate if own.get("raw") else raw_rate
-        rows.append([name, f"{rate:.0f}", f"{rate / raw_rate:.0%}"])
-    print_table(["Text", "Lines/s", "Against --raw"], rows)
+    rows = []
+    with earlier_release(args.release, args.model) as earlier:
+        for name, (system, lines, unchanged) in kinds.items():
+            works = (
+                (lambda s=system, own=lines: list(s.translate(own))),
+                partial(earlier, unchanged),
+            )
+            turns = [[best_seconds(work, 1) for work in works] for _ in range(args.repeats + 1)][1:]
+            rate = len(lines) / median(own for own, _ in turns)
+            rows.append([name, f"{rate:.0f}", f"{median(old / own for own, old in turns):.0%}"])
+    print_table(["Text", "Lines/s", "Against 0.3.0 on plain text"], rows)
 
 
 def main() -> None:
@@ -193,10 +219,10 @@ def main() -> None:
     add("--data", type=Path, required=True, help="folder of valid and test")
     add("--split", default="test", choices=("valid", "test"))
     add("--text", type=Path, help="real documents, for `real`")
-    add("--glossary", type=Path, help="for `speed`")
+    add("--release", type=Path, help="a checkout of 0.3.0, for `speed`")
     add("--by-kind", action="store_true", help="a row for each kind of span")
     add("--verbose", action="store_true", help="print the lines of `real` that lose something")
-    add("--repeats", type=int, default=5)
+    add("--repeats", type=int, default=9)
     args = parser.parse_args()
     logging.getLogger().setLevel(logging.WARNING)
     pairs = read_parallel(*(args.data / f"{args.split}.{lang}" for lang in ("en", "cs")))

@@ -5,8 +5,10 @@ import re
 
 import pytest
 
+from document_helpers import english_reader
 from fairseq_plugins.generators.beam_search import SearchConfig
 from fairseq_plugins.generators.nk_best import NkBestTranslator
+from fairseq_plugins.generators.number_probe import NumberProbe
 from fairseq_plugins.generators.translator import Translator
 from fairseq_plugins.models.checkpoint import save_model
 from fairseq_plugins.morphology.analysed_lines import analysed_lines
@@ -85,6 +87,16 @@ def test_any_mix_of_words_and_spans_keeps_its_spans(translate, sentences):
     for line, text, spans in zip(lines, translate(*lines), planted, strict=True):
         assert [text.count(span) for span in spans] == [1] * len(spans), (line, text)
         assert "John" not in text
+
+
+@pytest.mark.parametrize("copies", [True, False])
+def test_a_long_number_is_hidden_at_once_only_from_a_model_that_cannot_copy(copies):
+    reader = english_reader()
+    probe = NumberProbe(
+        lambda lines: [own if copies else "48" for own in lines], reader.conventions
+    )
+    short, long = reader.read("He sees 12 dogs. He sees 4827 dogs.").segments
+    assert (probe.will_lose(short), probe.will_lose(long)) == (False, not copies)
 
 
 def test_every_entry_of_a_list_is_a_whole_line(quickstart, kind):

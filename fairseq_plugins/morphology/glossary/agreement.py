@@ -5,6 +5,7 @@ of a noun phrase agree, so many wrong forms are plain to see. What could be righ
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class _Member(NamedTuple):
 class Agreement:
     def __init__(self, paradigms: WordListParadigms) -> None:
         self._paradigms, self._grammar = paradigms, paradigms.grammar
+        self._spellings = cache(self._make_spellings)
 
     def mended(
         self, term: Sequence[TermWord], usage: Usage, text: str, weights: Sequence[float]
@@ -56,6 +58,8 @@ class Agreement:
             members[:0] = self._adjectives_before(words, joined, start, usage.modifiers)
         first = min(start, *(member.position for member in members))
         cases = self._governed_cases(words[first - 1], usage) if joined[first] else ()
+        if not (cases or members[1:]):
+            return text
         forms = self._best_forms(members, words, cases, usage)
         for position in sorted(forms, reverse=True):
             start, end = matches[position].span()
@@ -63,15 +67,16 @@ class Agreement:
         return self._with_fitting_preposition(text, matches[first - 1].start()) if cases else text
 
     def _occurrences(self, term: Sequence[TermWord], words: Sequence[str]) -> Iterator[int]:
-        spellings = [
-            {form.lower() for form in self._paradigms.paradigm(own.text, is_verb=False).forms}
-            if own.inflects
-            else {own.text.lower()}
-            for own in term
-        ]
+        spellings, lowered = list(map(self._spellings, term)), list(map(str.lower, words))
         for start in range(len(words) - len(term) + 1):
-            if all(words[start + at].lower() in own for at, own in enumerate(spellings)):
+            if lowered[start] in spellings[0] and all(
+                lowered[at] in own for at, own in enumerate(spellings, start)
+            ):
                 yield start
+
+    def _make_spellings(self, word: TermWord) -> set[str]:
+        forms = self._paradigms.paradigm(word.text, is_verb=False).forms
+        return set(map(str.lower, forms if word.inflects else [word.text]))
 
     def _adjectives_before(
         self, words: Sequence[str], joined: Sequence[bool], start: int, most: int

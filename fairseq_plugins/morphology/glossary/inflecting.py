@@ -42,6 +42,10 @@ class TermInflector:
     def _induced(self) -> WordListParadigms:
         return WordListParadigms(self.target.known_words(self._vocabulary), self.target.lang)
 
+    @cached_property
+    def _agreement(self) -> Agreement:
+        return Agreement(self._induced)
+
     def phrase(self, entry: GlossaryEntry, usage: Usage) -> Phrase:
         words = self._words(entry, usage.is_verb)
         others = Usage(is_verb=usage.is_verb)
@@ -78,7 +82,7 @@ class TermInflector:
         for entry in entries:
             words = [own for own in self._words(entry, usage.is_verb) if WORD.fullmatch(own.text)]
             if any(word.agrees and word.is_head for word in words):
-                text = Agreement(self._induced).mended(words, usage, text, weights)
+                text = self._agreement.mended(words, usage, text, weights)
         return text
 
     def _analysed(self, entry: GlossaryEntry, is_verb: bool | None) -> list[TermWord]:

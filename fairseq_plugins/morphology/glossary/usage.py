@@ -1,6 +1,6 @@
 """What an English sentence says about the form that a term's translation will need."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import takewhile
@@ -112,7 +112,7 @@ def _is_helper(word: str) -> bool:
 
 def _is_verb(word: str, before: Sequence[str], modifiers: int, following: str) -> bool | None:
     """None unless it is plain to see. A participle that is an attribute counts as no verb."""
-    is_nominal, lemmas = before[modifiers] in _DETERMINERS, lexicon().getAllLemmas(word)
+    is_nominal, lemmas = before[modifiers] in _DETERMINERS, _lemmas(word)
     if "VERB" not in lemmas and (lemmas or not word.endswith(("ing", "ed"))):
         return False
     if word not in lemmas.get("VERB", ()):
@@ -141,7 +141,7 @@ def _is_verb(word: str, before: Sequence[str], modifiers: int, following: str) -
 def _is_bare(word: str) -> bool:
     """Whether it is an adjective or a singular noun, and no amount."""
     is_amount = word in ("couple", "dozen", "few", "hundred", "thousand", "million")
-    is_noun = word in lexicon().getAllLemmas(word).get("NOUN", ()) and not word.endswith("ing")
+    is_noun = word in _lemmas(word).get("NOUN", ()) and not word.endswith("ing")
     return (is_noun or _is_adjective(word)) and not (is_amount or word.endswith("s"))
 
 
@@ -159,7 +159,7 @@ def _role(before: Sequence[str], modifiers: int) -> Role:
 
 def _subject_is_plural(word: str, before: Sequence[str]) -> bool | None:
     is_plural = _IS_PLURAL_AUXILIARY.get(before[before[0] == "not"])
-    lemmas = lexicon().getAllLemmas(word, "VERB").get("VERB", ())
+    lemmas = _lemmas(word).get("VERB", ())
     if word in lemmas and regex.fullmatch(_ENGLISH.plural, before[0]):
         is_plural = True
     elif lemmas and word not in lemmas and word.endswith("s"):
@@ -183,10 +183,14 @@ def _is_adjective(word: str) -> bool:
     return _is_content_word(word) and word not in _SMALL_NUMBERS and is_listed
 
 
-@lru_cache(_CACHED_WORDS)
 def parts_of_speech(word: str) -> Collection[str]:
     """A word that the lexicon lacks counts as a noun."""
-    return lexicon().getAllLemmas(word).keys() or {"NOUN"}
+    return _lemmas(word).keys() or {"NOUN"}
+
+
+@lru_cache(_CACHED_WORDS)
+def _lemmas(word: str) -> Mapping[str, Sequence[str]]:
+    return lexicon().getAllLemmas(word)
 
 
 def lexicon() -> Any:

@@ -4,11 +4,13 @@ import html
 from collections.abc import Sequence
 
 import numpy as np
+import regex
 
 from fairseq_plugins.text.documents.segments import WORD
 from fairseq_plugins.text.pipeline import Pipeline
 
 NO_WORD = -1
+_CLITIC = regex.compile(r"(?:['’]|&apos;)\p{L}+")
 
 
 def words_of_pieces(pipeline: Pipeline, pieces: Sequence[str], text: str) -> np.ndarray:
@@ -16,15 +18,18 @@ def words_of_pieces(pipeline: Pipeline, pieces: Sequence[str], text: str) -> np.
 
     Tokens may differ from the text in case and inflection, so they are counted, not compared.
     """
-    tokens = [html.unescape(token) for token in pipeline.tokens_of(pieces)]
-    # An English clitic is a token, but belongs to the word before it.
-    is_clitic = np.array([token[0] in "'’" and token[1:].isalpha() for token in tokens], bool)
-    counts = np.array([len(WORD.findall(token)) for token in tokens], int) * ~is_clitic
-    words = len(WORD.findall(text))
-    if not words or not counts.any():
+    firsts, total, words = [], 0, len(WORD.findall(text))
+    for token in pipeline.tokens_of(pieces):
+        count = 1 if token.isalpha() else len(WORD.findall(html.unescape(token)))
+        # An English clitic is a token, but belongs to the word before it.
+        if count and _CLITIC.fullmatch(token):
+            firsts.append(max(total - 1, 0))
+        else:
+            firsts.append(total if count else NO_WORD)
+            total += count
+    if not (total and words):
         return np.full(len(pieces), NO_WORD)
-    firsts = (counts.cumsum() - counts - is_clitic).clip(0) * words // counts.sum()
-    numbers = np.where((counts > 0) | is_clitic, firsts, NO_WORD)
+    numbers = np.array([own if own == NO_WORD else own * words // total for own in firsts])
     return numbers.take(pipeline.token_numbers(pieces), mode="clip")
 
 

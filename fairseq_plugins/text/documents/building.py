@@ -39,6 +39,7 @@ _POSITIONAL = regex.compile(r"\{\}|%[^(\d$%]|%[\d.]+[a-z]")
 # A span's neighbours in a masked sentence; empty where punctuation or its end comes first.
 _WORD_BEFORE = regex.compile(r"(?P<word>[\w\x01]*+)[\s\x02-\x04]*+", regex.REVERSE)
 _WORD_AFTER = regex.compile(r"[\s\x02-\x04]*+(?P<word>[\w\x01]{0,40}+)")
+_PLAIN = regex.compile(r"(?:[\w,.-]++ ?)*+")  # which needs no mending
 _NEAR = 200
 _SPACE_BEFORE_PUNCTUATION = ".,;:!?…"
 QUOTES_AND_BRACKETS = frozenset('"“”„«»()[]')
@@ -217,6 +218,9 @@ class _Text:
         self._skipped = self._needs_space = False
 
     def add(self, text: str, origin: int) -> None:
+        if not (self.characters or self._skipped or self._spaced) and _PLAIN.fullmatch(text):
+            self.characters, self.origins = list(text), list(range(origin, origin + len(text)))
+            return
         for place, character in enumerate(text, origin):
             if character not in self._seen:
                 character = _APOSTROPHES.get(character, character)

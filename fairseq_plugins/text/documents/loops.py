@@ -33,7 +33,9 @@ def _find_loops(translation: str, source: str) -> list[tuple[int, int]]:
             allowed = max(alike, default=1)
             if len(ends) > allowed:
                 loops.append((ends[allowed - 1], ends[-1]))
-    if matches := list(_CHARACTERS.finditer(translation)):
+    # Whatever stands three times in a row makes a word with three of one character.
+    may_repeat = any(len(word) - len(set(word)) >= 2 for word in translation.split())
+    if may_repeat and (matches := list(_CHARACTERS.finditer(translation))):
         allowed = max(map(_copies, _CHARACTERS.finditer(source)), default=1)
         loops += [
             (match.start() + allowed * len(match["unit"]), match.end())

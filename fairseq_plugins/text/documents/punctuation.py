@@ -36,7 +36,8 @@ def without_strays(translation: str, source: str) -> str:
 
 def without_leading_comma(translation: str) -> str:
     """A phrase that was learnt from the middle of a sentence may bring one."""
-    return regex.sub(r"^[,;:] ", 2 * GONE, translation) if translation[1:2] == " " else translation
+    is_led = translation.startswith((", ", "; ", ": "))
+    return 2 * GONE + translation[2:] if is_led else translation
 
 
 def with_ending(translation: str, source: str) -> str:

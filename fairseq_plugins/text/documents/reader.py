@@ -36,6 +36,7 @@ _TRAIL = regex.compile(
     regex.REVERSE,
 )
 _LETTER = regex.compile(r"\p{L}")
+_NO_LETTER = regex.compile(r"[^\p{L} ]")
 _BETWEEN_COPIES = regex.compile(r"[ ,:/-]{0,2}")
 
 
@@ -122,9 +123,12 @@ class Reader:
         return self.count_pieces(text) if self.count_pieces else len(self.pipeline.encode(text))
 
     def _is_long(self, text: str) -> bool:
-        # A character makes at most a piece, a word's start and a spacing mark with its own start.
         limit = self.max_length
-        return limit is not None and 4 * len(text.encode()) > limit < self._count(text)
+        if limit is None:
+            return False
+        # Counting takes time. Only a sign can make many pieces, with its escape and spacing marks.
+        most = 2 * len(text.encode()) + 8 * len(_NO_LETTER.findall(text))
+        return most > limit and self._count(text) > limit
 
     def _cut(self, text: str) -> list[str]:
         return split_line(text, self.part_length or self.max_length or 1, self._count)

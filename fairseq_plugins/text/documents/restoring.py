@@ -48,7 +48,7 @@ def restore(
     translation = _with_mended_terms(segment, translation, alignment)
     cut = without_strays(without_loops(translation, segment.text), segment.text)
     cut = with_ending(without_leading_comma(cut), segment.text)
-    if not segment.needs_alignment:
+    if not (segment.copies or segment.numbers or segment.marks or segment.capitals):
         text = cut.replace(GONE, "").lstrip()
         return Restored(text.upper() if segment.in_capitals else text)
     draft = _Draft(segment, translation, cut, alignment)
@@ -65,9 +65,10 @@ def restore(
 
 def _has_own_words(segment: Segment, translation: str) -> bool:
     """Beside stand-ins and their pieces. A number counts if it may translate a word."""
-    stand_ins = [copy.stand_in for copy in segment.copies]
     if segment.number_words and NUMBER.search(translation):
         return True
+    if not (stand_ins := [copy.stand_in for copy in segment.copies]):
+        return bool(_LETTER.search(translation))
     words = (word for word in WORD.findall(translation) if _LETTER.search(word))
     return any(not any(_is_like(word, own) for own in stand_ins) for word in words)
 
@@ -78,10 +79,11 @@ def _is_like(word: str, name: str) -> bool:
 
 
 def _with_mended_terms(segment: Segment, translation: str, alignment: np.ndarray | None) -> str:
-    for constraint in segment.constraints:
-        if constraint.mend:
-            weights = _weights(segment, translation, alignment)[:, constraint.words].sum(1)
-            translation = constraint.mend(translation, weights.tolist())
+    menders = [(own.mend, own.words) for own in segment.constraints if own.mend]
+    if menders:
+        weights = _weights(segment, translation, alignment)
+        for mend, words in menders:
+            translation = mend(translation, weights[:, words.start : words.stop].sum(1).tolist())
     return translation
 
 
