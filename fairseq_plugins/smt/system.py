@@ -139,12 +139,12 @@ class PhraseBasedSystem:
             return _Decoded({"": (0.0, np.zeros(len(self.decoder.names)))})
         starts, placed = self._positions(segment, pieces)
         required = {position: _spellings(own) for position, own in placed.items()}
-        positions = np.searchsorted(starts, range(len(pieces)), side="right") - 1  # of the pieces
         entries: Entries = {}
         lost_numbers = []
         for found in self.decoder.decode([pieces[start] for start in starts], required):
             text, alignment = self.target.decode(found.pieces, segment.text), None
             if segment.needs_alignment:
+                positions = np.searchsorted(starts, range(len(pieces)), side="right") - 1
                 weights = np.equal.outer(found.links, positions).astype(np.float32)
                 sides = (self.source, self.target), (pieces, found.pieces), (segment.text, text)
                 alignment = word_alignment(weights, *sides)
@@ -183,6 +183,8 @@ class PhraseBasedSystem:
     def _join(self, document: Document, parts: Sequence[Future[_Decoded]]) -> _Decoded:
         """The best translations of a line, from those of its sentences."""
         decoded = [part.result() for part in parts]
+        if document.segments[0].text == document.line:
+            return decoded[0]
         lists = [[(entry, entry[1][0]) for entry in own.entries.items()] for own in decoded]
         entries: Entries = {}
         for chosen, score in k_best(lists, self.config.nbest):
