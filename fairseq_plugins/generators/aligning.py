@@ -13,8 +13,6 @@ class Aligner:
     def __init__(self, codec: Codec, right_to_left: bool) -> None:
         self._pipelines = codec.source.pipeline, codec.target.pipeline
         self._conventions = conventions_of(codec.target.pipeline.lang)
-        articles = conventions_of(codec.source.pipeline.lang).articles
-        self._articles = set(articles.split() if self._conventions.no_articles else ())
         self._right_to_left = right_to_left
         self.speller = Speller(codec.target, right_to_left)
 
@@ -22,16 +20,16 @@ class Aligner:
         if not segment.constraints:
             return []
         words = words_of_pieces(self._pipelines[0], pieces, segment.text)
-        texts = WORD.findall(segment.text.lower())
+        all_words = range(len(WORD.findall(segment.text)))
         constraints = [
             TokenConstraint(
                 self.speller.automaton(own.phrases),
                 # Of a term by itself, a model looks mostly at the end symbol.
                 range(len(pieces) + 1)
-                if own.words == range(len(texts))
+                if own.words == all_words
                 else positions_of(own.words, words),
                 own.follows,
-                not self._articles.isdisjoint(texts[: own.words.start][-1:]),
+                own.has_article,
                 bool(own.term),
             )
             for own in segment.constraints[:MAX_CONSTRAINTS]

@@ -15,7 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_plugins.generators.constrained_beam import NONE, ConstrainedBeam, rank_adjustments
+from fairseq_plugins.generators.banks import NONE
+from fairseq_plugins.generators.constrained_beam import ConstrainedBeam, rank_adjustments
 from fairseq_plugins.generators.constraints import TokenConstraint
 from fairseq_plugins.generators.extensions import Scores, choose_extensions, penalise_unknown
 from fairseq_plugins.generators.steppers import Ensemble, Source

@@ -162,7 +162,7 @@ class Translator:
 
     def _joined(self, document: Document, lists: Sequence[list[Translation]]) -> list[Translation]:
         """The best translations of a line, from those of its sentences."""
-        if document.segments[0].text == document.line:
+        if document.is_one_segment:
             return self._distinct(lists[0])[: self.list_size]
         scored = [[(entry, entry.score) for entry in self._distinct(best)] for best in lists]
         return self._distinct(

@@ -25,7 +25,7 @@ from fairseq_plugins.smt.storage import Model
 from fairseq_plugins.text.documents.alignment import positions_of, word_alignment, words_of_pieces
 from fairseq_plugins.text.documents.reader import Document, Reader
 from fairseq_plugins.text.documents.restoring import restore
-from fairseq_plugins.text.documents.segments import WORD, Constraint, Segment, Spellings
+from fairseq_plugins.text.documents.segments import Constraint, Segment, Spellings
 from fairseq_plugins.text.languages import conventions_of
 
 DEFAULT_MAX_SOURCE_LENGTH = 200
@@ -169,12 +169,10 @@ class PhraseBasedSystem:
         if not segment.constraints:
             return list(range(len(pieces))), {}
         words = words_of_pieces(self.source, pieces, segment.text)
-        articles = self.reader.conventions.articles.split() if self._conventions.no_articles else ()
-        texts, spans = WORD.findall(segment.text.lower()), {}
-        for constraint in segment.constraints:
-            first, end = constraint.words.start, constraint.words.stop
-            first -= bool(first and texts[first - 1] in articles)
-            spans[positions_of(range(first, end), words)] = constraint
+        spans = {
+            positions_of(range(own.words.start - own.has_article, own.words.stop), words): own
+            for own in segment.constraints
+        }
         starts = sorted(set(range(len(pieces))).difference(*(span[1:] for span in spans)))
         places = {start: place for place, start in enumerate(starts)}
         found = (span for span in spans if span and span[0] in places)
@@ -183,7 +181,7 @@ class PhraseBasedSystem:
     def _join(self, document: Document, parts: Sequence[Future[_Decoded]]) -> _Decoded:
         """The best translations of a line, from those of its sentences."""
         decoded = [part.result() for part in parts]
-        if document.segments[0].text == document.line:
+        if document.is_one_segment:
             return decoded[0]
         lists = [[(entry, entry[1][0]) for entry in own.entries.items()] for own in decoded]
         entries: Entries = {}

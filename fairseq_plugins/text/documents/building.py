@@ -71,6 +71,9 @@ class SegmentBuilder:
         # Where they are not known, any word may be one.
         number_words = [*own.number_words.split(), *own.large_numbers.split()] or [r"\p{L}"]
         self._number_word = regex.compile("|".join(number_words))
+        self._lost_articles = (
+            own.articles.split() if conventions_of(target.lang).no_articles else []
+        )
         self._phrase_of = cache(self._make_phrase)
 
     def _make_phrase(self, stand_in: str) -> Phrase:
@@ -146,6 +149,7 @@ class SegmentBuilder:
         in_capitals = bool(capitals) and not regex.search(r"\p{Ll}", _unmasked(stretch))
         read = "".join(text.characters)
         lowered = [word.lower() for word in WORD.findall(read)]
+        after_articles = {at for at, word in enumerate(lowered, 1) if word in self._lost_articles}
         return Segment(
             read,
             start,
@@ -158,7 +162,9 @@ class SegmentBuilder:
             determiners=[at for at, word in enumerate(lowered) if word in self._determiners],
             number_words=[at for at, word in enumerate(lowered) if self._number_word.match(word)],
             in_capitals=in_capitals,
-            constraints=constraints,
+            constraints=[
+                own._replace(has_article=own.words.start in after_articles) for own in constraints
+            ],
         )
 
     def _is_amount(self, stretch: Stretch, span: Span) -> bool:

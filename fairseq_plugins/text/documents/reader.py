@@ -48,6 +48,11 @@ class Document:
     segments: list[Segment]
     stretches: dict[int, Stretch] = field(default_factory=dict)  # of the segments, by their start
 
+    @property
+    def is_one_segment(self) -> bool:
+        """Whether the model reads the whole line, so that there is nothing to join."""
+        return self.segments[0].text == self.line
+
     def join(self, translations: Sequence[str]) -> str:
         if self.segments[0].is_raw:
             return " ".join(filter(None, translations))

@@ -39,6 +39,7 @@ class Constraint(NamedTuple):
     follows: bool = False  # whether it must come after the constraint before it
     term: str = ""  # its name in the glossary, if it is from there
     mend: Mender | None = None
+    has_article: bool = False  # before its words, for which the target language has no word
 
 
 class Copy(NamedTuple):
