@@ -40,10 +40,11 @@ class Aligner:
         return [own._replace(follows=f) for own, f in zip(constraints[::-1], follows, strict=True)]
 
     def unplaced(self, segment: Segment, translation: Translation) -> tuple[str, ...]:
-        """The glossary's terms that the search could not place."""
+        """The glossary's terms that were skipped, or that the search could not place."""
         given = segment.constraints[:MAX_CONSTRAINTS][:: -1 if self._right_to_left else 1]
         unmet = (own for bit, own in enumerate(given) if not translation.parts[0].met >> bit & 1)
-        return tuple(own.term for own in (*unmet, *segment.constraints[len(given) :]) if own.term)
+        names = (own.term for own in (*unmet, *segment.constraints[len(given) :]) if own.term)
+        return (*names, *segment.skipped_terms)
 
     def restore(self, segment: Segment, translation: Translation) -> Restored:
         [part], alignment = translation.parts, None

@@ -216,7 +216,7 @@ class Translator:
         # Restoring, or replacing an unknown word, has needed attention that nobody asked for.
         if part.attention is not None and not self.config.attention:
             part = replace(part, attention=None, alignment=[])
-        elif text == entry.text and not segment.constraints:
+        elif text == entry.text and not (segment.constraints or segment.skipped_terms):
             return entry
         unplaced = self._aligner.unplaced(segment, entry)
         return replace(entry, text=text, parts=(part,), unplaced=unplaced)

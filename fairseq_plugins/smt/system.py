@@ -156,7 +156,7 @@ class PhraseBasedSystem:
         unplaced = [
             own.term for own in segment.constraints if own.term and own not in placed.values()
         ]
-        return _Decoded(entries, unplaced, lost_numbers[0])
+        return _Decoded(entries, [*unplaced, *segment.skipped_terms], lost_numbers[0])
 
     def _positions(
         self, segment: Segment, pieces: list[str]

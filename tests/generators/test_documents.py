@@ -119,6 +119,15 @@ def test_a_term_takes_the_form_that_its_sentence_needs(quickstart, kind):
     assert list(system.translate(lines)) == ["Dívka vidí kočka.", "Pracují s novou knihou."]
 
 
+def test_a_term_of_another_part_of_speech_is_reported(quickstart, kind, caplog):
+    system = load(quickstart, kind, glossary={"work": "kniha"})
+    texts = list(system.translate(["He has the work.", "They work in the city."]))
+    assert "knih" in texts[0] and "knih" not in texts[1]
+    assert [own for own in caplog.messages if "place" in own] == [
+        "line 2: could not place the translation of 'work'"
+    ]
+
+
 def test_terms_that_share_a_word_are_both_placed(quickstart, kind):
     system = load(quickstart, kind, glossary={"dog": "kočka", "man": "kniha"})
     [text] = system.translate(["They see a dog/man."])

@@ -69,10 +69,13 @@ class Glossary:
         self._forms = cache(self._make_forms)
         self._index = lru_cache(_CACHED_WORDS)(self._make_index)
 
-    def find(self, text: str, capitals: Sequence[tuple[int, int]] = ()) -> Iterator[TermMatch]:
+    def find(
+        self, text: str, capitals: Sequence[tuple[int, int]] = (), skipped: list[str] | None = None
+    ) -> Iterator[TermMatch]:
         """Each term with its start and end, in a sentence that is in ordinary case.
 
         It was written with `capitals` in those stretches, where any unknown word may be a name.
+        Terms whose words are there, but as another part of speech, are added to `skipped`.
         """
         matches = list(_TOKEN.finditer(text))
         tokens = [match[0].translate(_PLAIN) for match in matches]
@@ -83,7 +86,7 @@ class Glossary:
         lowered = [*map(str.lower, tokens), ""]
         position = 0
         while position < len(tokens):
-            index, length = self._index(lowered[position]), 1
+            index, length, unfit = self._index(lowered[position]), 1, []
             for spelling in chain(index.get(lowered[position + 1], ()), index.get(None, ())):
                 found = tokens[position : position + len(spelling.forms)]
                 start, end = matches[position].start(), matches[position + len(found) - 1].end()
@@ -98,6 +101,10 @@ class Glossary:
                         length = len(found)
                         yield start, end, term
                         break
+                    unfit.append(spelling.name)
+            else:
+                if skipped is not None:
+                    skipped += unfit[:1]
             position += length
 
     def _is_spelt(self, found: Sequence[str], spelling: _Spelling) -> bool:

@@ -58,6 +58,7 @@ class Stretch(NamedTuple):
     spans: Sequence[Span]
     capitals: Sequence[tuple[int, int]]  # in the line, like the terms
     terms: Sequence[TermMatch]
+    skipped_terms: Sequence[str] = ()
 
 
 class SegmentBuilder:
@@ -162,6 +163,7 @@ class SegmentBuilder:
             determiners=[at for at, word in enumerate(lowered) if word in self._determiners],
             number_words=[at for at, word in enumerate(lowered) if self._number_word.match(word)],
             in_capitals=in_capitals,
+            skipped_terms=stretch.skipped_terms,
             constraints=[
                 own._replace(has_article=own.words.start in after_articles) for own in constraints
             ],

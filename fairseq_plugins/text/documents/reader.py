@@ -76,7 +76,7 @@ class Reader:
     max_length: int | None = None
     part_length: int | None = None
     count_pieces: Callable[[str], int] | None = None
-    find_terms: Callable[[str, list[tuple[int, int]]], Iterable[TermMatch]] | None = None
+    find_terms: Callable[[str, list[tuple[int, int]], list[str]], Iterable[TermMatch]] | None = None
 
     def __post_init__(self) -> None:
         self.raw |= self.pipeline.takes_prepared_text
@@ -196,11 +196,12 @@ class Reader:
             text = line[span.start : span.end] if is_word else " " * (span.end - span.start)
             visible[span.start - start : span.end - start] = text
         inside = {at for span in spans for at in range(span.start + 1, span.end)}
-        found = ((start + a, start + b, t) for a, b, t in self.find_terms("".join(visible), runs))
+        text, skipped = "".join(visible), list[str]()
+        found = ((start + a, start + b, t) for a, b, t in self.find_terms(text, runs, skipped))
         terms = [match for match in found if inside.isdisjoint(match[:2])]
         in_terms = {at for first, last, _ in terms for at in range(first, last)}
         kept = [s for s in spans if s.start not in in_terms or visible[s.start - start] == " "]
-        return Stretch(line, start, "".join(visible), kept, capitals, terms)
+        return Stretch(line, start, text, kept, capitals, terms, skipped)
 
 
 def _composed(line: str) -> str:

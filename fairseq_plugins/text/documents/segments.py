@@ -81,6 +81,7 @@ class Segment:
     number_words: Sequence[int] = ()  # which the translation may write in digits
     in_capitals: bool = False  # all of it
     constraints: Sequence[Constraint] = ()
+    skipped_terms: Sequence[str] = ()  # Their translations are of another part of speech.
 
     @property
     def needs_alignment(self) -> bool:
