@@ -67,7 +67,12 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--unk-dictionary", metavar="FILE", help="translations of words, from `morphmt align`")
     add = parser.add_argument_group("rescoring and reinflection").add_argument
-    add("--rescorer", action="append", metavar="MODEL", help="rescores a beam of 30; may repeat")
+    add(
+        "--rescorer",
+        action="append",
+        metavar="MODEL",
+        help="any scorer of `morphmt rescore`, for a beam of 30; may repeat",
+    )
     add("--rescorer-weight", type=float, metavar="W", help="of all rescorers, from 0 to 1 (0.4)")
     add("--inflections", type=int, metavar="K", help="of each factored translation (10 to rescore)")
     add("--forms", nargs="+", metavar="FILE", help=FORMS_HELP)

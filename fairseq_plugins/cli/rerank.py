@@ -1,13 +1,21 @@
 import argparse
 import logging
+from collections.abc import Iterator
 
 from fairseq_plugins.cli import nbest_options
 from fairseq_plugins.cli.actions import Actions
-from fairseq_plugins.cli.given import given
+from fairseq_plugins.cli.given import given, refuse_given
+from fairseq_plugins.cli.scorer_options import (
+    SCORER_HELP,
+    SCORER_OPTIONS,
+    add_scorer_options,
+    load_scorers,
+    sources_for,
+)
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.reranking import features
 from fairseq_plugins.reranking.named_tuning import decoder_weights, tune_command, tune_nbest
-from fairseq_plugins.reranking.nbest import read_nbest
+from fairseq_plugins.reranking.nbest import Hypothesis, read_nbest
 from fairseq_plugins.reranking.rerank import oracle, rerank
 from fairseq_plugins.reranking.tuning import DEFAULT_ROUNDS, DEFAULT_TUNER, TUNERS, make_tuner
 from fairseq_plugins.reranking.weights import Weights
@@ -63,9 +71,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--name", required=True, help="of the new feature")
     source = add.add_mutually_exclusive_group(required=True)
     source.add_argument("--scores", metavar="FILE", help="one score per entry, such as COMET's")
+    source.add_argument("--scorer", metavar="MODEL", help=SCORER_HELP)
     source.add_argument("--lm", help="log10 probability under this ARPA or kenlm model")
     source.add_argument("--built-in", choices=features.BUILT_IN, help="length, or the total score")
-    add.add_argument("--lang", help="for --lm: tokenise the text as this language first")
+    add.add_argument("--source", metavar="FILE", help="the raw source, if the scorer reads it")
+    add.add_argument("--lang", help="of the lists; an n-gram model's text is tokenised for it")
+    add_scorer_options(add)
     nbest_options.add_format(add)
 
     flatten.add_argument(
@@ -119,17 +130,33 @@ def _oracle(args: argparse.Namespace) -> None:
 
 
 def _add_feature(args: argparse.Namespace) -> None:
-    _refuse_alone(args, "lang", "lm")
-    check_stdin_once(args.lists, args.scores)
+    if args.scorer is None:
+        refuse_given(args, ["source", *SCORER_OPTIONS], "needs --scorer")
+        if args.lm is None:
+            refuse_given(args, ["lang"], "needs --lm or --scorer")
+    check_stdin_once(args.lists, args.scores, args.source)
     lists = read_nbest(args.lists)
     if args.built_in:
         lists = features.add_feature(lists, args.name, features.BUILT_IN[args.built_in])
-    elif args.lm is not None:
-        scorer = features.language_model_scorer(args.lm, args.lang)
-        lists = features.add_feature(lists, args.name, scorer)
-    else:
+    elif args.scores is not None:
         lists = features.add_scores(lists, args.name, args.scores)
+    else:
+        lists = _rescored(lists, args)
     nbest_options.print_lists(args, lists)
+
+
+def _rescored(
+    lists: Iterator[list[Hypothesis]], args: argparse.Namespace
+) -> Iterator[list[Hypothesis]]:
+    from fairseq_plugins.generators.rescoring import rescore
+    from fairseq_plugins.generators.scorers.registry import NGRAM, kind_of
+
+    is_lm = args.lm is not None
+    spec = args.lm if is_lm else args.scorer
+    if is_lm and kind_of(spec) is not NGRAM:
+        raise InputError(f"--lm is for an n-gram model; give {spec} as --scorer")
+    [scorer] = load_scorers(args, [spec], args.lang)
+    return rescore(lists, scorer, args.name, sources_for(scorer, args, spec), log10=is_lm)
 
 
 def _flatten(args: argparse.Namespace) -> None:

@@ -1,10 +1,12 @@
 """Options of the commands that take scorers."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fairseq_plugins.cli.given import given, refuse_given
 from fairseq_plugins.reranking.scorers import Scorer
+from fairseq_plugins.text.errors import InputError
+from fairseq_plugins.text.lines import read_lines
 
 SCORER_HELP = "an n-gram model, one of our models, or hf:NAME_OR_FOLDER"
 SCORER_OPTIONS = ("device", "precision", "source_lang")
@@ -33,3 +35,13 @@ def load_scorers(args: argparse.Namespace, specs: Sequence[str], lang: str | Non
     options = given(args, SCORER_OPTIONS)
     registry.check_options(specs, options)
     return registry.load_scorers(specs, lang=lang, **options)
+
+
+def sources_for(scorer: Scorer, args: argparse.Namespace, spec: str) -> Iterator[str] | None:
+    """The lines of `--source`, which must be given if and only if the scorer reads them."""
+    if not scorer.needs_source:
+        refuse_given(args, ["source"], f"does not apply to the language model {spec}")
+        return None
+    if not args.source:
+        raise InputError(f"{spec} compares a translation with its source, so it needs --source")
+    return read_lines(args.source)

@@ -12,15 +12,18 @@ from typing import Any
 
 from fairseq_plugins.generators import beam_search
 from fairseq_plugins.generators.beam_search import Demands, SearchConfig
+from fairseq_plugins.generators.scorers.registry import load_scorers
+from fairseq_plugins.generators.scorers.translation import TranslationScorer
 from fairseq_plugins.generators.steppers import Source
 from fairseq_plugins.generators.translations import Translation
 from fairseq_plugins.generators.translator import Models, Translator
+from fairseq_plugins.reranking.scorers import Scorer
 from fairseq_plugins.text.errors import InputError
 
 DEFAULT_BEAM, DEFAULT_INFLECTIONS, MAX_INFLECTIONS = 30, 10, 1000
 DEFAULT_WEIGHT = 0.4
 _WINDOW_CANDIDATES = 100_000
-_SHARED_OPTIONS = ("batch_size", "precision", "device")  # The rescorers take these too.
+_SHARED_OPTIONS = ("batch_size", "precision", "device")  # For the rescorers that can use them.
 _FIRST_SCORED = 4  # These are scored in full, and set the bar at which the rest are given up.
 
 
@@ -50,13 +53,8 @@ class NkBestTranslator(Translator):
         self.inflector = self.factored_pipeline() if factored else None
         self.inflections = inflections or (DEFAULT_INFLECTIONS if factored else 1)
         self.weight = rescorer_weight
-        self.rescorers: dict[str, Translator] = {}
-        shared = {k: v for k, v in options.items() if k in _SHARED_OPTIONS}
-        for number, path in enumerate(rescorers, 1):
-            rescorer = Translator(path, replace(self.config, attention=False), raw=True, **shared)
-            rescorer.codecs[0].check_languages(*self.languages, owner=path)
-            self.rescorers[f"rescorer{number}"] = rescorer
-            self.reads_analyses |= rescorer.reads_analyses
+        self.rescorers = self._load_rescorers(rescorers, options)
+        self.reads_analyses |= any(own.reads_analyses for own in self.rescorers.values())
         if rescorers:
             self.config = replace(self.config, nbest=self.config.width)
         else:
@@ -65,14 +63,38 @@ class NkBestTranslator(Translator):
         least = self.batch_lines if self.batch_size else 1
         self.window_size = min(self.window_size, max(_WINDOW_CANDIDATES // candidates, least))
 
+    def _load_rescorers(
+        self, specs: Sequence[str | Path], options: Mapping[str, Any]
+    ) -> dict[str, Scorer]:
+        scorers = load_scorers(
+            specs,
+            lang=self.languages[1],
+            source_lang=self.languages[0],
+            config=replace(self.config, attention=False),
+            raw=True,
+            **{name: value for name, value in options.items() if name in _SHARED_OPTIONS},
+        )
+        for spec, scorer in zip(specs, scorers, strict=True):
+            if isinstance(scorer, TranslationScorer):
+                scorer.translator.codecs[0].check_languages(*self.languages, owner=spec)
+        return {f"rescorer{number}": scorer for number, scorer in enumerate(scorers, 1)}
+
     def rank(self, log_probability: float, length: int, features: Mapping[str, float]) -> float:
-        """A rescorer that has not scored yet counts as 0, the most that it can give."""
+        """A rescorer that has not scored yet counts as 0, the most that it can give.
+
+        For that to hold, a cosine counts as its value less 1.
+        """
         normalise = self.config.normalise
         own = normalise(log_probability + features.get("inflection", 0), length)
         if not self.rescorers:
             return own
-        scored = [name for name in self.rescorers if name in features]
-        others = sum(normalise(features[name], int(features[f"{name}_length"])) for name in scored)
+        others = sum(
+            normalise(features[name], int(features[f"{name}_length"]))
+            if rescorer.is_probability
+            else features[name] - 1
+            for name, rescorer in self.rescorers.items()
+            if name in features
+        )
         return (1 - self.weight) * own + self.weight * others / len(self.rescorers)
 
     def search_parts(
@@ -122,7 +144,7 @@ class NkBestTranslator(Translator):
                 [(bar - entry.score) / share for entry in own]
                 for own, bar in zip(kept, bars, strict=True)
             ]
-            score_lists = rescorer.score_lists(lines, texts, least_scores=least)
+            score_lists = rescorer.score_reaching(lines, texts, least)
             scored = (
                 [
                     self._with(entry, {name: total, f"{name}_length": length})

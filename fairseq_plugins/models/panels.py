@@ -30,7 +30,7 @@ _BLOCK_ROWS = 32 * _TILE_ROWS  # They stay in the cache while all the panels pas
 _CACHE_LINE = 64
 _LEAST_SHARED_WORK = 2**23  # Fewer multiplications are over before another thread has woken.
 _ONE_MATRIX = np.zeros(0, np.int64)
-_FLOAT, _INT8, _INT16, _INT32 = ir.FloatType(), ir.IntType(8), ir.IntType(16), ir.IntType(32)
+_FLOAT, _INT16, _INT32 = ir.FloatType(), ir.IntType(16), ir.IntType(32)
 
 
 class Panels:
@@ -57,12 +57,18 @@ class Panels:
 
 
 class QuantisedPanels(Panels):
-    """Weights of 8 bits with a scale for each column, times rows of 16 bits with one each."""
+    """Weights of 8 bits with a scale for each column, times rows of 16 bits with one each.
 
-    def __init__(self, matrix: Tensor):
+    `wide` weights have 16 bits. With many rows they are as fast, and nearly as exact as floats.
+    Columns and rows are then scaled by their lengths, which bound the sums.
+    """
+
+    def __init__(self, matrix: Tensor, wide: bool = False):
         self.inputs, self.outputs = matrix.shape
-        scales = matrix.detach().abs().amax(0).clamp(min=1e-12) / 127
-        integers = (matrix.detach() / scales).round_().to(torch.int8)
+        matrix, kind = matrix.detach(), torch.int16 if wide else torch.int8
+        sizes = matrix.norm(dim=0) if wide else matrix.abs().amax(0)
+        scales = sizes.clamp(min=1e-12) / torch.iinfo(kind).max
+        integers = (matrix / scales).round_().to(kind)
         pairs = F.pad(integers, (0, 0, 0, self.inputs % 2)).unflatten(0, (1, -1, 2))
         self.panels = _laid_out(pairs.mT)
         self.fill = partial(_multiply_integers, F.pad(scales, (0, _WIDTH)).numpy())
@@ -104,12 +110,19 @@ def _multiply_integers(
     last: int,
 ) -> None:
     count, size = rows.shape
-    levels = min(2**15 - 1, (2**31 - 1) // (128 * size))  # so that no sum overflows
+    wide = panels.itemsize == 2
+    levels = min(2**15 - 1, 2**15 if wide else (2**31 - 1) // (128 * size))  # No sum overflows.
     integers, scales = np.zeros((count, size + size % 2), np.int16), np.empty(count, np.float32)
     for row in range(count):
         peak = np.float32(1e-12)
-        for index in range(size):
-            peak = max(peak, abs(rows[row, index]))
+        if wide:
+            squares = np.float32(0)
+            for index in range(size):
+                squares += rows[row, index] * rows[row, index]
+            peak = max(peak, np.sqrt(squares))
+        else:
+            for index in range(size):
+                peak = max(peak, abs(rows[row, index]))
         scales[row], factor = peak / levels, np.float32(levels / peak)
         for index in range(size):
             integers[row, index] = np.int32(np.rint(rows[row, index] * factor))
@@ -171,7 +184,8 @@ def _tile(_: Any, rows: Any, panel: Any, out: Any, scales: Any, place: Any) -> A
         zero = whole(0)
         numbers = [code.add(top, whole(row)) for row in range(_TILE_ROWS)]
         numbers = [code.select(code.icmp_signed("<", row, last), row, last) for row in numbers]
-        depth, weight, entry = (1, _FLOAT, _FLOAT) if floats else (2, _INT8, _INT16)
+        depth, entry = (1, _FLOAT) if floats else (2, _INT16)
+        weight = context.get_data_type(signature.args[1].dtype)
         zeros = ir.VectorType(_FLOAT if floats else _INT32, _WIDTH)([0] * _WIDTH)
         sums = [cgutils.alloca_once_value(code, zeros) for _ in numbers]
         steps = code.extract_value(panel.shape, 0)

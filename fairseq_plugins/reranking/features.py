@@ -1,19 +1,17 @@
-"""Adding features to n-best lists. A scorer is any function from a hypothesis to a number."""
+"""Adding features to n-best lists. A feature is any function from a hypothesis to a number."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from fairseq_plugins.evaluation.sentence_scores import read_sentence_scores
-from fairseq_plugins.lm.query import LanguageModel
-from fairseq_plugins.lm.words import split_words
 from fairseq_plugins.reranking.nbest import Hypothesis
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import display_name, read_lines
 
-Scorer = Callable[[Hypothesis], float]
+Feature = Callable[[Hypothesis], float]
 
-BUILT_IN: dict[str, Scorer] = {
+BUILT_IN: dict[str, Feature] = {
     "words": lambda hypothesis: len(hypothesis.text.split()),
     "characters": lambda hypothesis: len(hypothesis.text),
     "total": lambda hypothesis: hypothesis.score,
@@ -21,16 +19,22 @@ BUILT_IN: dict[str, Scorer] = {
 
 
 def add_feature(
-    lists: Iterable[Sequence[Hypothesis]], name: str, scorer: Scorer
+    lists: Iterable[Sequence[Hypothesis]], name: str, scorer: Feature
 ) -> Iterator[list[Hypothesis]]:
     """Stream the lists with one more feature. Their order and total scores stay."""
     for sentence, hypotheses in enumerate(lists):
         check_feature_name(hypotheses, name)
-        values = list(map(scorer, hypotheses))
-        if not all(map(math.isfinite, values)):
+        yield with_features(hypotheses, [{name: scorer(own)} for own in hypotheses], sentence)
+
+
+def with_features(
+    hypotheses: Sequence[Hypothesis], added: Sequence[Mapping[str, float]], sentence: int
+) -> list[Hypothesis]:
+    for name, value in (feature for own in added for feature in own.items()):
+        if not math.isfinite(value):
             raise InputError(f"sentence {sentence}: the feature {name} would not be finite")
-        pairs = zip(hypotheses, values, strict=True)
-        yield [h._replace(features={**h.features, name: value}) for h, value in pairs]
+    pairs = zip(hypotheses, added, strict=True)
+    return [h._replace(features={**h.features, **own}) for h, own in pairs]
 
 
 def check_feature_name(hypotheses: Sequence[Hypothesis], name: str) -> None:
@@ -47,17 +51,6 @@ def add_scores(
     lists = list(lists)
     scores = iter(read_sentence_scores(path, sum(map(len, lists))).tolist())
     return add_feature(lists, name, lambda _: next(scores))
-
-
-def language_model_scorer(path: str | Path, lang: str | None = None) -> Scorer:
-    """Score log10 probability. With `lang`, tokenise as `morphmt tokenize` does by default."""
-    model = LanguageModel(path)
-    split: Callable[[str], list[str]] = split_words
-    if lang:
-        from fairseq_plugins.text.tokenizers import make_tokenizer
-
-        split = make_tokenizer(lang).tokenize
-    return lambda hypothesis: round(model.log10_prob(split(hypothesis.text)), 6)
 
 
 def flatten(

@@ -49,7 +49,7 @@ def test_rescorers_use_the_same_devices(models, devices):
         NkBestTranslator(models[0], models[1:], SEARCH, batch_size=2, device=d)
         for d in ("cpu", devices)
     )
-    assert len(several.rescorers["rescorer1"].replicas) == len(several.replicas) > 1
+    assert len(several.rescorers["rescorer1"].translator.replicas) == len(several.replicas) > 1
     assert list(several.translate(LINES)) == list(one.translate(LINES))
 
 

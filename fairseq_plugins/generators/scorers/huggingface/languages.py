@@ -8,17 +8,14 @@ from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.languages import base_language
 
 # ISO 639-1, then the 639-3 codes by which NLLB and OPUS-MT know the language.
-_THREE_LETTERS = {
-    code: longer
-    for entry in (
-        "af:afr ar:arb:ara be:bel bg:bul bn:ben ca:cat cs:ces cy:cym da:dan de:deu el:ell en:eng "
-        "es:spa et:est eu:eus fa:pes fi:fin fr:fra ga:gle gl:glg he:heb hi:hin hr:hrv hu:hun "
-        "hy:hye id:ind is:isl it:ita ja:jpn ka:kat kk:kaz ko:kor lt:lit lv:lvs:lav mk:mkd mt:mlt "
-        "nb:nob nl:nld pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sq:als:sqi sr:srp sv:swe sw:swh "
-        "ta:tam th:tha tr:tur uk:ukr ur:urd vi:vie zh:zho:cmn"
-    ).split()
-    for code, *longer in [entry.split(":")]
-}
+_TABLE = """
+af:afr ar:arb:ara be:bel bg:bul bn:ben ca:cat cs:ces cy:cym da:dan de:deu el:ell en:eng es:spa
+et:est eu:eus fa:pes fi:fin fr:fra ga:gle gl:glg he:heb hi:hin hr:hrv hu:hun hy:hye id:ind is:isl
+it:ita ja:jpn ka:kat kk:kaz ko:kor lt:lit lv:lvs:lav mk:mkd mt:mlt nb:nob nl:nld pl:pol pt:por
+ro:ron ru:rus sk:slk sl:slv sq:als:sqi sr:srp sv:swe sw:swh ta:tam th:tha tr:tur uk:ukr ur:urd
+vi:vie zh:zho:cmn
+"""
+_THREE_LETTERS = {entry[:2]: entry.split(":")[1:] for entry in _TABLE.split()}
 _CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")  # NLLB's and mBART's
 _MARK = re.compile(r">>(\w+)<<|<2([a-z]{2,3}(?:_\w+)?)>")  # OPUS-MT's and MADLAD's
 _TASK = re.compile(r"translation_(\w+)_to_(\w+)")  # T5's

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def load(
     name: str | Path, lang: str | None = None, source_lang: str | None = None, **options: Any
 ) -> Scorer:
-    """The options are those of a `Network`."""
+    """Only a translation model needs the languages. The options are those of a `Network`."""
     if not find_spec("transformers"):
         raise InputError(
             f"hf:{name} needs the library transformers; "
@@ -28,8 +28,6 @@ def load(
         kind = _kind_of(pretrained)
         if kind == "translation":
             return translation.Seq2SeqScorer(pretrained, source_lang or "en", lang, **options)
-        if source_lang:
-            raise InputError("--source-lang is for a translation model, and this is none")
         scorers = {
             "encoder": encoder.EncoderScorer,
             "masked": masked.MaskedScorer,
@@ -41,20 +39,22 @@ def load(
 def _kind_of(pretrained: Pretrained) -> str:
     from transformers.models.auto import modeling_auto as auto
 
-    config = pretrained.config
     if pretrained.file("modules.json"):
         return "encoder"
-    classes = config.architectures or []
-    if config.is_encoder_decoder:
-        if auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES.get(config.model_type) in classes:
-            return "translation"
-    elif masked := auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES.get(config.model_type):
-        if masked in classes or masked.replace("MaskedLM", "PreTraining") in classes:
-            return "masked"
-    if not config.is_encoder_decoder and (
-        auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type) in classes
-    ):
-        return "causal"
+    config = pretrained.config
+    # The published BERT models hold the heads of both their tasks.
+    classes = [own.replace("ForPreTraining", "ForMaskedLM") for own in config.architectures or []]
+    kinds = (
+        {"translation": auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES}
+        if config.is_encoder_decoder
+        else {
+            "masked": auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+            "causal": auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+        }
+    )
+    for kind, class_names in kinds.items():
+        if class_names.get(config.model_type) in classes:
+            return kind
     raise InputError(
         f"cannot score with a {classes[0] if classes else 'model that names no architecture'}; "
         "give a masked or causal language model, a translation model or a sentence encoder"

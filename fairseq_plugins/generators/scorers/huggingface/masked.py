@@ -33,7 +33,7 @@ class MaskedScorer(Scorer):
         self._mask = tokenizer.mask_token_id
         # With nothing to predict, an empty text would get 0 and beat every other.
         self._of_empty = -math.log(len(tokenizer))
-        self._network = Network(pretrained, AutoModelForMaskedLM, cpu_precision="int8", **options)
+        self._network = Network(pretrained, AutoModelForMaskedLM, cpu_precision="int16", **options)
         for model in self._network.replicas:
             predict_only_labels(model)
 

@@ -9,9 +9,17 @@ from transformers.pytorch_utils import Conv1D
 
 from fairseq_plugins.generators.devices import choose_devices, map_over, on_devices
 from fairseq_plugins.generators.scorers.huggingface.pretrained import Pretrained, quietly
+from fairseq_plugins.models.panels import QuantisedPanels
 from fairseq_plugins.models.precision import MULTIPLIERS
+from fairseq_plugins.models.products import Product
 from fairseq_plugins.text.errors import InputError, check_choice
 
+
+def _int16(matrix: Tensor) -> Product:
+    return QuantisedPanels(matrix, wide=True)
+
+
+_MULTIPLIERS = {**MULTIPLIERS, "int16": _int16}
 _CPU_TOKENS, _GPU_TOKENS = 512, 4096
 _MOST_PADDING = 0.1  # On a CPU, a small batch costs less than padding does.
 
@@ -33,7 +41,7 @@ class Network:
         devices = choose_devices("cpu" if device is None and precision == "int8" else device)
         self._on_cpu, self._batch_size = set(devices) == {"cpu"}, batch_size
         precision = precision or (cpu_precision if self._on_cpu else "fp32")
-        check_choice("precision", precision, MULTIPLIERS)
+        check_choice("precision", precision, _MULTIPLIERS if self._on_cpu else MULTIPLIERS)
         model = pretrained.model(auto_class, torch.float32)
         self.replicas = on_devices(model, devices)
         if precision != "fp32":
@@ -100,7 +108,7 @@ def _use_products(model: nn.Module, precision: str) -> None:
 
 def _affine(matrix: Tensor, bias: Tensor | None, precision: str) -> Callable[[Tensor], Tensor]:
     with torch.no_grad():
-        product = MULTIPLIERS[precision](matrix)
+        product = _MULTIPLIERS[precision](matrix)
 
     def forward(rows: Tensor) -> Tensor:
         out = product(rows.flatten(0, -2) if rows.dim() > 1 else rows[None])

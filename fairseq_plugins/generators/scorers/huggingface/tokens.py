@@ -37,7 +37,7 @@ class Tokens:
         return len(self.encode([text])[0])
 
     def parts(self, texts: Sequence[str]) -> list[list[list[int]]]:
-        """Each text's tokens, in parts that fit. A long text is cut after sentences if it can be."""
+        """Each text's tokens, in parts that fit. Cuts come after sentences where they can."""
         return [
             [tokens] if len(tokens) <= self.room else self._cut(text)
             for text, tokens in zip(texts, self.encode(texts), strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM
 
 from fairseq_plugins.generators.scorers.huggingface.halving import halve_pair
@@ -66,7 +67,7 @@ class Seq2SeqScorer(Scorer):
         return [(total, len(own + end)) for total, (_, own) in zip(totals, pairs, strict=True)]
 
 
-def _shifted(model: Any, targets: list[list[int]]) -> Any:
+def _shifted(model: Any, targets: list[list[int]]) -> Tensor:
     """What the decoder reads. mBART has its own way, and M2M-100 tells none."""
     if shift := getattr(model, "prepare_decoder_input_ids_from_labels", None):
         return shift(labels=padded(targets, model))
