@@ -62,7 +62,8 @@ setup(
             "pytest-xdist",
             "ruff",
             "subword-nmt",
-        ]
+        ],
+        "huggingface": ["transformers>=5.27"],
     },
     cmdclass={"build_py": BuildWithImportHook},
     entry_points={"console_scripts": ["morphmt = fairseq_plugins.cli.main:main"]},

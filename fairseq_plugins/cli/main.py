@@ -82,10 +82,15 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     return args
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # transformers imports it, and it would report leaks.
+        gc.freeze()
+
+
 def _run() -> None:
     # Searching fairseq's modules for cycles, while they load and at exit, would take a second.
     gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # Under the default, a progress bar's lock starts a process that warns when a signal ends us.
     multiprocessing.set_start_method("fork", force=True)
     if isinstance(sys.stdout, io.TextIOWrapper):

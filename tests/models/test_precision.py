@@ -37,6 +37,14 @@ def test_integer_sums_do_not_overflow(inputs):
     torch.testing.assert_close(product(torch.ones(2, inputs)), torch.full((2, 16), -1.0 * inputs))
 
 
+@pytest.mark.parametrize("inputs", [7, 4096])
+def test_wide_integers_are_nearly_exact_and_do_not_overflow(inputs):
+    matrix = torch.cat([torch.randn(inputs, 20), torch.ones(inputs, 1), torch.eye(inputs, 1)], 1)
+    exact = matrix.T @ matrix  # Its diagonal has the largest sums that there can be.
+    errors = panels.QuantisedPanels(matrix, wide=True)(matrix.T) - exact
+    assert (errors.abs() < 1e-3 * exact.diag().outer(exact.diag()).sqrt()).all()
+
+
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_threads_share_a_product_without_changing_it(precision, monkeypatch):
     product, inputs = MULTIPLIERS[precision](torch.randn(20, 150)), torch.randn(8, 20)

@@ -1,5 +1,6 @@
 """Telling a Hugging Face model's kind from its files."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,7 @@ def load(
         kind = _kind_of(pretrained)
         if kind == "translation":
             return translation.Seq2SeqScorer(pretrained, source_lang or "en", lang, **options)
-        scorers = {
+        scorers: dict[str, Callable[..., Scorer]] = {
             "encoder": encoder.EncoderScorer,
             "masked": masked.MaskedScorer,
             "causal": causal.CausalScorer,

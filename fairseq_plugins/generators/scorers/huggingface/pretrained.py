@@ -68,7 +68,7 @@ class Pretrained:
                 self.name, trust_remote_code=False
             )
         # Without its files, the library makes one that knows no word.
-        if tokenizer.vocab_size <= len(tokenizer.all_special_ids) + 1:
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise InputError("the files of its tokeniser are missing")
         return tokenizer
 
