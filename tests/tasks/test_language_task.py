@@ -11,6 +11,7 @@ from fairseq_cli import train as fairseq_train  # noqa: F401  It sets up logging
 from fairseq_plugins import USER_DIR
 from fairseq_plugins.cli.main import build_parser
 from fairseq_plugins.generators.language_scorer import LanguageScorer, score_sentences
+from fairseq_plugins.generators.rescoring import neural_scorer
 from fairseq_plugins.generators.translator import Translator
 from fairseq_plugins.lm.query import LanguageModel
 from fairseq_plugins.lm.train import train as train_ngrams
@@ -167,6 +168,12 @@ def test_batches_lose_no_sentence(text, tmp_path):
         dataset.ordered_indices(), max_sentences=16, required_batch_size_multiple=8
     )
     assert sorted(index for batch in batches for index in batch) == list(range(43))
+
+
+def test_as_a_scorer_it_gives_each_text_of_each_list_its_probability(trained):
+    one, two = sentences(2, 3)
+    first, second = map(pytest.approx, LanguageScorer(trained).scores([one, two]))
+    assert neural_scorer(trained, raw=True)([], [[one, two], [one]]) == [[first, second], [first]]
 
 
 def test_each_kind_of_model_is_refused_where_the_other_is_needed(trained, tmp_path):

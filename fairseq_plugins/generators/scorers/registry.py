@@ -53,7 +53,7 @@ def load_scorer(spec: Spec | Sequence[Spec], *, lang: str | None = None, **optio
     if others and any(kind_of(own) is not TRANSLATION for own in (first, *others)):
         raise InputError("only our translation models form an ensemble; score with one at a time")
     check_options([first], options)
-    if "like" in options and "segmentation" in options:
+    if options.get("like") and options.get("segmentation"):
         raise InputError("--like takes the whole text pipeline from the model; give no other")
     if "lang" in kind.options:
         options["lang"] = lang

@@ -1,4 +1,4 @@
-"""A masked language model's pseudo-log-likelihood (Salazar et al. 2020), in six passes."""
+"""A masked language model's pseudo-log-likelihood, in six passes."""
 
 import math
 from collections.abc import Iterable, Sequence
