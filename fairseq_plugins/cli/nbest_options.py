@@ -14,9 +14,9 @@ def add_lists(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_references(parser: argparse.ArgumentParser) -> None:
+def add_references(parser: argparse._ActionsContainer, required: bool = True) -> None:
     parser.add_argument(
-        "--ref", nargs="+", action="extend", required=True, help="one or more reference files"
+        "--ref", nargs="+", action="extend", required=required, help="one or more reference files"
     )
 
 

@@ -10,12 +10,15 @@ import numpy as np
 from fairseq_plugins.combination.alignment import AlignedSentence, align
 from fairseq_plugins.combination.guards import Guards, make_guards
 from fairseq_plugins.combination.lattice import NO_WORD, Paths
-from fairseq_plugins.combination.method import Candidates, Method, Tokens
+from fairseq_plugins.combination.method import Method, Tokens
+from fairseq_plugins.combination.pool import Pool
+from fairseq_plugins.combination.tokenized import TokenizedPool
 from fairseq_plugins.lm.arpa import read_arpa
 from fairseq_plugins.lm.kneser_ney import estimate
 from fairseq_plugins.lm.model import NgramModel
 from fairseq_plugins.lm.table import Table, compile_table, step
 from fairseq_plugins.lm.words import EOS, UNK
+from fairseq_plugins.reranking.tuning_set import Candidates
 from fairseq_plugins.text.compiling import cached_njit
 from fairseq_plugins.text.errors import InputError
 
@@ -36,16 +39,19 @@ class Sentence(NamedTuple):
     guards: Guards
 
 
+class Hypotheses(NamedTuple):
+    tokens: list[Tokens]
+    features: np.ndarray  # [hypotheses, features]
+
+
 class AlignedMethod(Method):
     """A beam search over aligned translations. A system with an empty line takes no part in it."""
 
-    def _prepare(
-        self,
-        sentences: Sequence[Sequence[Tokens]],
-        systems: Sequence[str],
-        beam: int,
-        lm_path: str | None = None,
-    ) -> None:
+    reads_source = False
+
+    def _prepare(self, pool: Pool, beam: int, lm_path: str | None = None) -> None:
+        self._text = TokenizedPool(pool)
+        sentences, systems = self._text.sentences, pool.systems
         _check_limits(sentences, systems, beam)
         model = _language_model(sentences, lm_path)
         self._systems, self._beam, self._table = systems, beam, compile_table(model)
@@ -63,15 +69,19 @@ class AlignedMethod(Method):
         return np.pad(text, (0, len(TEXT_FEATURES) - len(text))), own
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
+        for index, (hypotheses, features) in enumerate(self.search_tokens(weights, size)):
+            yield Candidates([self._text.write(index, tokens) for tokens in hypotheses], features)
+
+    def search_tokens(self, weights: np.ndarray, size: int) -> Iterator[Hypotheses]:
         text_weights, own_weights = self._split(weights)
         for sentence in self._sentences:
             if sentence is None:
-                yield Candidates([()], np.zeros((1, len(weights))))
+                yield Hypotheses([()], np.zeros((1, len(weights))))
                 continue
             paths, own_features = self._decode(sentence, text_weights, own_weights, size)
             text_features = _text_features(self._table, sentence.lm_words, paths)
             features = np.hstack([text_features[:, : len(self._text_features)], own_features])
-            yield Candidates(_spell(sentence.aligned.vocabulary, paths), features)
+            yield Hypotheses(_spell(sentence.aligned.vocabulary, paths), features)
 
 
 def _check_limits(sentences: Sequence[Sequence[Tokens]], systems: Sequence[str], beam: int) -> None:

@@ -3,28 +3,42 @@
 import logging
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from fairseq_plugins.combination import typography
-from fairseq_plugins.combination.method import DEFAULT_METHOD, Method, Tokens, load_method
+from fairseq_plugins.combination.method import (
+    DEFAULT_METHOD,
+    SCORES_METHOD,
+    Decoder,
+    Method,
+    load_method,
+)
 from fairseq_plugins.combination.pool import Pool
+from fairseq_plugins.combination.quotes import usual_quotes
 from fairseq_plugins.combination.trust import trust_as_given, trust_by_score, trust_equally
-from fairseq_plugins.evaluation.metrics import References, make_metric
+from fairseq_plugins.evaluation.metrics import AnyScript, References, make_metric
 from fairseq_plugins.reranking.nbest import Hypothesis, check_list_size
-from fairseq_plugins.reranking.tuning import make_tuner, tune_decoder
-from fairseq_plugins.reranking.tuning_set import Candidates
+from fairseq_plugins.reranking.scorers import Scorer
+from fairseq_plugins.reranking.tuning import Tuned, make_tuner, tune_decoder
 from fairseq_plugins.reranking.weights import Weights, model_scores
-from fairseq_plugins.text.errors import InputError, blaming
-from fairseq_plugins.text.languages import base_language
+from fairseq_plugins.text.errors import InputError, blaming, check_distinct
+
+if TYPE_CHECKING:
+    from fairseq_plugins.combination.quality import QualityEstimation
 
 logger = logging.getLogger(__name__)
 
 MAX_WEIGHT = 1e6  # Beyond it, rounding errors could pass for gains and keep a search going.
-_SETTINGS: dict[str, Any] = {"method": str, "lang": str, "options": dict, "quotes": str | None}
+_SETTINGS: dict[str, Any] = {
+    "method": str,
+    "lang": str,
+    "options": dict,
+    "quotes": str | None,
+    "scorers": list,
+}
 
 
 class Combiner:
@@ -32,26 +46,20 @@ class Combiner:
 
     weights: np.ndarray
 
-    def __init__(self, pool: Pool, method: str, options: Mapping[str, Any], quotes: str | None):
+    def __init__(
+        self,
+        pool: Pool,
+        method: str,
+        options: Mapping[str, Any],
+        quotes: str | None = None,
+        quotes_everywhere: bool = False,
+        scorers: Sequence[Scorer] = (),
+    ) -> None:
         kind = load_method(method)
-        types: dict[str, Any] = {field.name: field.type for field in fields(kind.Options)}
-        for option, value in options.items():
-            if option not in types:
-                raise InputError(f"the method {method} has no option {option}")
-            if not isinstance(value, types[option]):
-                raise InputError(f"the option {option} cannot be {value!r}")
-        if quotes is not None and len(quotes) != 2:
-            raise InputError(
-                f"give an opening and a closing quotation mark, as in „“, not {quotes}"
-            )
-        if quotes and kind.whole_lines:
-            raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
-        self.pool, self.options, self.quotes = pool, kind.Options(**options), quotes
-        if kind.whole_lines:
-            sentences: Sequence[Sequence[Tokens]] = [[(x,) for x in row] for row in pool.lines]
-        else:
-            sentences = pool.sentences
-        self.method: Method = kind(sentences, pool.systems, pool.lang, self.options)
+        _check_request(pool, method, options, quotes, scorers)
+        self.pool = pool if kind.whole_lines else pool.with_quotes(quotes, quotes_everywhere)
+        self.options = kind.Options(**options)
+        self.method: Method = kind(self.pool, self.options, *([scorers] if scorers else []))
 
     @classmethod
     def make(
@@ -62,15 +70,17 @@ class Combiner:
         options: Mapping[str, Any] | None = None,
         quotes: str | None = None,
         system_weights: Sequence[float] | None = None,
+        scorers: Sequence[Scorer] = (),
     ) -> Combiner:
-        """Under tuned `weights`, whose systems are matched by name, or else untuned.
+        """Under tuned `weights`, whose systems and scorers are matched by name, or else untuned.
 
         `options` and `quotes` override stored ones. `system_weights` are for untuned use.
         """
         if weights is None:
-            combiner = cls(pool, method or DEFAULT_METHOD, options or {}, quotes)
+            method = method or DEFAULT_METHOD
+            combiner = cls(pool, method, options or {}, quotes, bool(quotes), scorers)
             if system_weights is None and combiner.method.whole_lines:
-                system_weights = [1] * len(pool.systems)
+                system_weights = (~pool.likeness.unrelated).tolist()
             trust = (
                 trust_equally(pool)
                 if system_weights is None
@@ -81,11 +91,16 @@ class Combiner:
             return combiner
         if system_weights is not None:
             raise InputError("give tuned weights or system weights, not both")
-        settings = _checked_settings(weights, method, pool.lang)
+        settings = _checked_settings(weights, method, pool.lang, scorers)
         pool = pool.reordered(weights.system_order(pool.systems))
         options = {**settings["options"], **(options or {})}
-        combiner = cls(pool, settings["method"], options, quotes or settings.get("quotes"))
-        combiner.weights = weights.vector(combiner.method.feature_names)
+        everywhere = bool(quotes or settings.get("quotes_everywhere"))
+        quotes = quotes or settings.get("quotes")
+        combiner = cls(pool, settings["method"], options, quotes, everywhere, scorers)
+        names = combiner.method.feature_names
+        start = combiner.method.start_weights(trust_equally(pool))
+        untuned = {own.name: start[names.index(own.name)] for own in scorers}
+        combiner.weights = replace(weights, features=untuned | dict(weights.features)).vector(names)
         with blaming(weights.name):
             combiner.method.restore(settings.get("calibration"))
             if np.abs(combiner.weights).max() > MAX_WEIGHT:
@@ -93,12 +108,12 @@ class Combiner:
         return combiner
 
     def translations(self) -> Iterator[str]:
-        return (found.texts[0] for found in self.decode(self.weights, 1))
+        return (found.texts[0] for found in self.method.search(self.weights, 1))
 
     def nbest(self, size: int) -> Iterator[list[Hypothesis]]:
         check_list_size(size)
         names = self.method.feature_names
-        for texts, features, _ in self.decode(self.weights, size):
+        for texts, features, _ in self.method.search(self.weights, size):
             scores = model_scores(features, self.weights).tolist()
             distinct: dict[str, Hypothesis] = {}
             for text, row, score in zip(texts, features.tolist(), scores, strict=True):
@@ -113,22 +128,47 @@ class Combiner:
             raise InputError(f"there is no line {line}: the systems have {len(self.pool.lines)}")
         return self.method.draw(line - 1, self.weights)
 
-    def decode(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
-        for index, (hypotheses, features) in enumerate(self.method.search(weights, size)):
-            if self.method.whole_lines:
-                yield Candidates(["".join(line) for line in hypotheses], features)
-            else:
-                texts = [self.pool.write(index, tokens, self.quotes) for tokens in hypotheses]
-                yield Candidates(texts, features)
+
+def _check_request(
+    pool: Pool,
+    method: str,
+    options: Mapping[str, Any],
+    quotes: str | None,
+    scorers: Sequence[Scorer],
+) -> None:
+    kind = load_method(method)
+    types: dict[str, Any] = {field.name: field.type for field in fields(kind.Options)}
+    for option, value in options.items():
+        if option not in types:
+            raise InputError(f"the method {method} has no option {option}")
+        if not isinstance(value, types[option]):
+            raise InputError(f"the option {option} cannot be {value!r}")
+    if quotes is not None and len(quotes) != 2:
+        raise InputError(f"give an opening and a closing quotation mark, as in „“, not {quotes}")
+    if quotes and kind.whole_lines:
+        raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
+    if pool.source is not None and not kind.reads_source:
+        raise InputError(f"the method {method} does not read the source")
+    if scorers and not kind.takes_scorers:
+        raise InputError(f"the method {method} takes no scorer; rescore its --nbest lists instead")
+    check_distinct("scorer", [scorer.name for scorer in scorers])
+    for scorer in scorers:
+        if scorer.needs_source and pool.source is None:
+            raise InputError(f"{scorer.name} compares a translation with its source; give --source")
 
 
-def _checked_settings(weights: Weights, method: str | None, lang: str) -> Mapping[str, Any]:
-    settings = weights.settings
+def _checked_settings(
+    weights: Weights, method: str | None, lang: str, scorers: Sequence[Scorer]
+) -> Mapping[str, Any]:
+    settings = {"scorers": [], **weights.settings}
     if not all(isinstance(settings.get(key), kind) for key, kind in _SETTINGS.items()):
         raise InputError(f"{weights.name}: not the weights of a combination")
-    for key, given in (("method", method), ("lang", base_language(lang))):
+    for key, given in (("method", method), ("lang", lang)):
         if given not in (None, settings[key]):
             raise InputError(f"{weights.name}: tuned for --{key} {settings[key]}, not {given}")
+    for name in settings["scorers"]:
+        if name not in [scorer.name for scorer in scorers]:
+            raise InputError(f"{weights.name}: tuned with the scorer {name}; give it as --scorer")
     return settings
 
 
@@ -136,7 +176,7 @@ def with_combination(pool: Pool, weights: Weights | None = None) -> Pool:
     """The pool with one more system, `combination`, which combines the others."""
     lines = Combiner.make(pool, weights).translations()
     rows = [[*row, line] for row, line in zip(pool.lines, lines, strict=True)]
-    return Pool(rows, [*pool.systems, "combination"], pool.lang)
+    return Pool(rows, [*pool.systems, "combination"], pool.lang, pool.source)
 
 
 def tune_combination(
@@ -148,10 +188,12 @@ def tune_combination(
     objective: str | None = None,
     tuner: str | None = None,
     rounds: int | None = None,
+    scorers: Sequence[Scorer] = (),
 ) -> Weights:
     """Fit a method to `references[i]`, those of sentence i. What is not given is the method's."""
-    kind = load_method(method)
-    metric = make_metric(objective or kind.objective)
+    kind, options, everywhere = load_method(method), options or {}, bool(quotes)
+    _check_request(pool, method, options, quotes, scorers)
+    metric = AnyScript(make_metric(objective or kind.objective))
     tuner = tuner or kind.tuner
     if rounds is not None and rounds < 0:
         raise InputError(f"the number of rounds cannot be {rounds}")
@@ -159,38 +201,54 @@ def tune_combination(
         raise InputError("there is nothing to tune on: the outputs or the references are empty")
     references = [[unicodedata.normalize("NFC", text) for text in texts] for texts in references]
     if not kind.whole_lines:
-        quotes = quotes or typography.usual_quotes(chain(*references))
-    trust = trust_by_score(pool, references)
-    combiner = Combiner(pool, method, options or {}, quotes)
-    search = combiner.method
-    tokenized = [[pool.tokenize(text) for text in texts] for texts in references]
-    calibration = search.calibrate(trust, tokenized)
-    start = search.start_weights(trust)
-    tuner_options = dict(kind.tuner_options) if tuner == kind.tuner else {}
-    if tuner == "expected":
-        tuner_options["prior"] = start
-    tuned = tune_decoder(
-        lambda weights: combiner.decode(weights, kind.list_size),
-        references,
-        metric,
-        make_tuner(tuner, **tuner_options),
-        search.feature_names,
-        start,
-        kind.rounds if rounds is None else rounds,
-    )
+        quotes = quotes or usual_quotes(chain(*references))
+    combiner = Combiner(pool, method, options, quotes, everywhere, scorers)
+    search, trust = combiner.method, trust_by_score(combiner.pool, references)
+    calibration = search.calibrate(trust, references)
+
+    def fit(decode: Decoder, start: np.ndarray, most_rounds: int) -> Tuned:
+        tuner_options = dict(kind.tuner_options) if tuner == kind.tuner else {}
+        if tuner == "expected":
+            tuner_options["prior"] = start
+        names = search.feature_names[-len(start) :]
+        most_rounds = most_rounds if rounds is None else rounds
+        fitter = make_tuner(tuner, **tuner_options)
+        return tune_decoder(decode, references, metric, fitter, names, start, most_rounds)
+
+    tuned = search.tune(fit, search.start_weights(trust))
     outputs = zip(pool.systems, zip(*pool.lines, strict=True), strict=True)
     singles = [(metric.corpus_score(lines, references), system) for system, lines in outputs]
     logger.info(
         "%s on the tuning set: %.2f combined, %.2f for the best system, %s",
         *(metric.name, tuned.score, *(max if metric.higher_is_better else min)(singles)),
     )
-    settings = {
-        "method": method,
-        "lang": base_language(pool.lang),
-        "options": asdict(combiner.options),
+    settings = _settings(combiner, method, scorers) | {
         "quotes": quotes,
+        "quotes_everywhere": everywhere,
         "objective": metric.name,
         "tuning_score": round(tuned.score, 4),
         "calibration": calibration,
     }
     return Weights.from_vector(search.feature_names, tuned.weights, pool.systems, settings)
+
+
+def tune_to_scores(
+    pool: Pool,
+    scores: np.ndarray,
+    options: Mapping[str, Any] | None = None,
+    scorers: Sequence[Scorer] = (),
+) -> Weights:
+    """Fit the choice among whole lines to `scores` [systems, lines], which is NaN for unjudged."""
+    combiner = Combiner(pool, SCORES_METHOD, options or {}, scorers=scorers)
+    method = cast("QualityEstimation", combiner.method)
+    settings = _settings(combiner, SCORES_METHOD, scorers)
+    return Weights.from_vector(method.feature_names, method.fit(scores), pool.systems, settings)
+
+
+def _settings(combiner: Combiner, method: str, scorers: Sequence[Scorer]) -> dict[str, Any]:
+    return {
+        "method": method,
+        "lang": combiner.pool.lang,
+        "options": asdict(combiner.options),
+        "scorers": [scorer.name for scorer in scorers],
+    }

@@ -1,6 +1,5 @@
 """Confusion-network combination, as in QT21's system for WMT17 (Peter et al. 2017)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +26,9 @@ from fairseq_plugins.combination.lattice import (
     new_lattice,
     set_move,
 )
-from fairseq_plugins.combination.method import Tokens, system_features
+from fairseq_plugins.combination.method import system_features
 from fairseq_plugins.combination.networks import Networks, build_networks
+from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.lm.table import Table
 from fairseq_plugins.lm.words import EOS
 from fairseq_plugins.text.compiling import cached_njit
@@ -53,18 +53,12 @@ class ConfusionNetworks(AlignedMethod):
     list_size = 30
     Options = ConfusionOptions
 
-    def __init__(
-        self,
-        sentences: Sequence[Sequence[Tokens]],
-        systems: Sequence[str],
-        lang: str,
-        options: ConfusionOptions,
-    ) -> None:
-        self._prepare(sentences, systems, options.beam)
+    def __init__(self, pool: Pool, options: ConfusionOptions) -> None:
+        self._prepare(pool, options.beam)
         self.feature_names = [
             *self._text_features,
-            *system_features("primary", systems),
-            *system_features("vote", systems),
+            *system_features("primary", pool.systems),
+            *system_features("vote", pool.systems),
         ]
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_plugins.combination.method import Candidates, Method, Tokens, system_features
-from fairseq_plugins.combination.pool import MAX_CHARACTERS
-from fairseq_plugins.evaluation.metrics import Metric, make_metric
+from fairseq_plugins.combination.method import Method, system_features
+from fairseq_plugins.combination.pool import MAX_CHARACTERS, Pool
+from fairseq_plugins.evaluation.metrics import AnyScript, Metric, make_metric
 from fairseq_plugins.reranking.nbest import Hypothesis
+from fairseq_plugins.reranking.tuning_set import Candidates
 from fairseq_plugins.reranking.weights import model_scores
 from fairseq_plugins.text.errors import InputError, blaming
 
@@ -94,25 +95,20 @@ class Consensus(Method):
     Options = ConsensusOptions
     whole_lines = True
 
-    def __init__(
-        self,
-        sentences: Sequence[Sequence[Tokens]],
-        systems: Sequence[str],
-        lang: str,
-        options: ConsensusOptions,
-    ) -> None:
-        metric = make_metric(options.metric)
-        self.feature_names = system_features("agreement", systems)
+    def __init__(self, pool: Pool, options: ConsensusOptions) -> None:
+        metric = AnyScript(make_metric(options.metric))
+        self.feature_names = system_features("agreement", pool.systems)
         self._lists = []
-        for number, sentence in enumerate(sentences, 1):
-            with blaming(f"line {number}"):
-                rows, features = agreements(["".join(line) for line in sentence], metric)
-            self._lists.append(Candidates([sentence[row] for row in rows], features))
+        for index in range(len(pool.lines)):
+            lines = pool.whole_lines(index)
+            with blaming(f"line {index + 1}"):
+                rows, features = agreements(lines, metric)
+            self._lists.append(Candidates([lines[row] for row in rows], features))
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:
         return trust
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
-        for lines, features in self._lists:
+        for lines, features, _ in self._lists:
             ranking = np.argsort(-model_scores(features, weights), kind="stable")[:size]
             yield Candidates([lines[row] for row in ranking], features[ranking])

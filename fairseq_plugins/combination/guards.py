@@ -18,8 +18,9 @@ DOUBLED, LONE_QUOTE, LONE_BRACKETS, NUMBERS, LENGTH, FIRST_DIGIT = range(6)
 FIRST_STEM = FIRST_DIGIT + 10
 WORD, NUMBER, QUOTE, OPENING, CLOSING, MARK = range(6)
 STEM_LETTERS = 5
+LOST_COPY = 10  # It outweighs the faults that its digits may seem to be.
 
-_KINDS = {'"': QUOTE, "(": OPENING, "[": OPENING, ")": CLOSING, "]": CLOSING}
+_KINDS = {'"': QUOTE} | dict.fromkeys("([（《「【", OPENING) | dict.fromkeys(")]）》」】", CLOSING)
 
 
 class Guards(NamedTuple):
@@ -28,6 +29,7 @@ class Guards(NamedTuple):
     digits: np.ndarray  # [vocabulary, 10] How often a token has each digit.
     least: np.ndarray  # [profile]
     most: np.ndarray  # [profile]
+    copies: np.ndarray  # The tokens that must be copied from the source.
 
 
 @lru_cache(maxsize=1 << 16)
@@ -41,7 +43,10 @@ def classify(token: str) -> tuple[int, str]:
 
 
 def make_guards(
-    vocabulary: Sequence[str], inputs: Sequence[np.ndarray], trust: np.ndarray
+    vocabulary: Sequence[str],
+    inputs: Sequence[np.ndarray],
+    trust: np.ndarray,
+    copies: Sequence[int] = (),
 ) -> Guards:
     labels, stems = zip(*map(classify, vocabulary), strict=True)
     place_of = {stem: place for place, stem in enumerate(dict.fromkeys(stems), FIRST_STEM)}
@@ -65,7 +70,7 @@ def make_guards(
     numbers = places[kinds == NUMBER]
     least[numbers], most[numbers] = kept[numbers], np.maximum(median[numbers], 1)
     least[NUMBERS], least[LENGTH] = median[NUMBERS], profiles[:, LENGTH].min()
-    return Guards(kinds, places, digits, least, most)
+    return Guards(kinds, places, digits, least, most, np.array(copies, np.int64))
 
 
 @cached_njit(nogil=True)
@@ -101,4 +106,6 @@ def count_faults(guards: Guards, tokens: np.ndarray) -> int:
     profile = _profile(guards.kinds, guards.places, guards.digits, len(guards.most), tokens)
     for place, count in enumerate(profile):
         faults += max(0, guards.least[place] - count, count - guards.most[place])
+    for copy in guards.copies:
+        faults += LOST_COPY * (not (tokens == copy).any())
     return faults

@@ -1,6 +1,5 @@
 """MEMT (Heafield and Lavie 2010): read all translations left to right, switching between them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,7 +23,8 @@ from fairseq_plugins.combination.lattice import (
     new_lattice,
     set_move,
 )
-from fairseq_plugins.combination.method import Tokens, system_features
+from fairseq_plugins.combination.method import system_features
+from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.lm.table import Table
 from fairseq_plugins.lm.words import EOS
 from fairseq_plugins.text.compiling import cached_njit
@@ -72,18 +72,12 @@ class Memt(AlignedMethod):
     list_size = 30
     Options = MemtOptions
 
-    def __init__(
-        self,
-        sentences: Sequence[Sequence[Tokens]],
-        systems: Sequence[str],
-        lang: str,
-        options: MemtOptions,
-    ) -> None:
+    def __init__(self, pool: Pool, options: MemtOptions) -> None:
         if not (isinstance(options.radius, int) and options.radius >= 0):
             raise InputError(f"the radius must be 0 or more, not {options.radius}")
-        self._prepare(sentences, systems, options.beam, options.lm)
+        self._prepare(pool, options.beam, options.lm)
         self._radius = options.radius
-        matches = [name for match in START_MATCHES for name in system_features(match, systems)]
+        matches = [name for match in START_MATCHES for name in system_features(match, pool.systems)]
         self.feature_names = [*self._text_features, *matches]
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:

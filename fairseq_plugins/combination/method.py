@@ -1,31 +1,34 @@
 """What a combination method provides, and the methods by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
+from fairseq_plugins.combination.pool import Pool
+from fairseq_plugins.evaluation.metrics import References
+from fairseq_plugins.reranking.tuning import Tuned
+from fairseq_plugins.reranking.tuning_set import Candidates
 from fairseq_plugins.text.errors import InputError, check_choice
 
 Tokens = tuple[str, ...]
+Decoder = Callable[[np.ndarray], Iterable[Candidates]]
+# Takes a decoder, its start weights and the most rounds.
+Fit = Callable[[Decoder, np.ndarray, int], Tuned]
 
 METHODS = {
-    "vote": ("vote", "VoteSearch"),
+    "vote": ("vote.search", "VoteSearch"),
     "confusion": ("confusion", "ConfusionNetworks"),
     "memt": ("memt", "Memt"),
     "consensus": ("consensus", "Consensus"),
+    "quality": ("quality", "QualityEstimation"),
 }
 DEFAULT_METHOD = "vote"
-
-
-class Candidates(NamedTuple):
-    """One sentence's distinct hypotheses, best first. There is always at least one."""
-
-    tokens: list[Tokens]
-    features: np.ndarray  # [hypotheses, features]
+SCORES_METHOD = "quality"  # The one that can be fitted to scores of single lines.
+SPLICES = ("line", "sentence", "clause", "word")
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,17 @@ class Method(ABC):
     list_size: ClassVar[int] = 100  # Hypotheses per sentence in each round.
     # A dataclass of JSON values with defaults. They are stored with the weights.
     Options: ClassVar[type] = NoOptions
-    # A method that only chooses among the inputs gets each line as one token, and returns it so.
+    # A method that only chooses among the inputs leaves their quotation marks as they are.
     whole_lines: ClassVar[bool] = False
+    reads_source: ClassVar[bool] = True
+    takes_scorers: ClassVar[bool] = False  # Then they are the constructor's third argument.
 
     feature_names: list[str]
 
     @abstractmethod
-    def __init__(
-        self, sentences: Sequence[Sequence[Tokens]], systems: Sequence[str], lang: str, options: Any
-    ) -> None:
-        """`sentences[i][s]` is system s's translation of sentence i. Any of them may be empty."""
+    def __init__(self, pool: Pool, options: Any) -> None: ...
 
-    def calibrate(self, trust: np.ndarray, references: Sequence[Sequence[Tokens]] | None) -> Any:
+    def calibrate(self, trust: np.ndarray, references: References | None) -> Any:
         """Learn whatever is not a weight of the linear model, from references if there are any.
 
         It is called before any search. The result is JSON, which is stored with the weights.
@@ -71,7 +73,10 @@ class Method(ABC):
 
     @abstractmethod
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
-        """For each sentence, up to `size` hypotheses ranked by `features @ weights`."""
+        """For each line, from 1 to `size` hypotheses, ranked by `features @ weights`."""
+
+    def tune(self, fit: Fit, start: np.ndarray) -> Tuned:
+        return fit(lambda weights: self.search(weights, self.list_size), start, self.rounds)
 
     def draw(self, index: int, weights: np.ndarray) -> str:
         """A picture of one sentence's search space."""

@@ -1,24 +1,22 @@
-"""The outputs of several systems: read, named, cleaned, tokenised, and written back."""
+"""The outputs of several systems: read, named and cleaned, and who has a vote on each line."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from copy import copy
+from itertools import chain
 from pathlib import Path
 
-from fairseq_plugins.combination import typography
-from fairseq_plugins.combination.method import Tokens
+from fairseq_plugins.combination.abstention import Reason, copies_in, find_abstentions, length_ratio
+from fairseq_plugins.combination.cleaning import cleaned
+from fairseq_plugins.combination.likeness import Likeness, compare_systems
+from fairseq_plugins.combination.quotes import restyled, usual_quotes
 from fairseq_plugins.text.errors import InputError, check_distinct
+from fairseq_plugins.text.languages import base_language
 from fairseq_plugins.text.lines import read_parallel
-from fairseq_plugins.text.tokenizers import make_tokenizer
-from fairseq_plugins.text.truecasers import FirstWordTruecaser, starts_in_lower_case
 
 MAX_SYSTEMS = 100
-MAX_TOKENS = 1_000
 MAX_CHARACTERS = 10_000
 MAX_CHARACTERS_IN_ALL = 200_000  # Of one line, summed over the systems.
-
-_CASER = FirstWordTruecaser(())  # Restoring a capital needs no lexicon.
 
 
 def system_names(paths: Sequence[str | Path], names: Sequence[str] | None = None) -> list[str]:
@@ -48,102 +46,118 @@ def read_tuning_pool(
     references: Sequence[str | Path],
     lang: str,
     names: Sequence[str] | None = None,
+    source: str | Path | None = None,
 ) -> tuple[Pool, list[Sequence[str]]]:
     """The systems' outputs, and each sentence's references."""
     _check_systems(systems := system_names(paths, names))
-    for reference in references:
-        if Path(reference).resolve() in {Path(path).resolve() for path in paths}:
-            raise InputError(f"{reference} is given both as a system and as a reference")
-    rows, size = list(read_parallel(*paths, *references)), len(paths)
-    return Pool([row[:size] for row in rows], systems, lang), [row[size:] for row in rows]
-
-
-def _mostly_capitalized(lines: Sequence[str]) -> bool:
-    return 2 * sum(map(starts_in_lower_case, lines)) <= sum(map(bool, lines))
+    sources = [source] if source else []
+    for role, others in (("a reference", references), ("the source", sources)):
+        for other in others:
+            if Path(other).resolve() in {Path(path).resolve() for path in paths}:
+                raise InputError(f"{other} is given both as a system and as {role}")
+    rows, size = list(read_parallel(*paths, *references, *sources)), len(paths)
+    lines = [row[-1] for row in rows] if source else None
+    pool = Pool([row[:size] for row in rows], systems, lang, lines)
+    return pool, [row[size : size + len(references)] for row in rows]
 
 
 class Pool:
-    """`lines[i][s]` is system s's translation of sentence i, as well-formed raw text."""
+    """`lines[i][s]` is system s's translation of line i, and `source[i]` what it translates.
 
-    def __init__(self, rows: Iterable[Sequence[str]], systems: Sequence[str], lang: str) -> None:
+    `abstentions[i][s]` is why that system has no vote on that line, or None if it has one.
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[Sequence[str]],
+        systems: Sequence[str],
+        lang: str,
+        source: Sequence[str] | None = None,
+    ) -> None:
         _check_systems(systems)
-        self.systems, self.lang = list(systems), lang
-        self._tokenizer = make_tokenizer(lang, marks=False)
-        self.lines = [self._clean_row(row, number) for number, row in enumerate(rows, 1)]
+        self.systems, self.lang, self.source = list(systems), base_language(lang), source
+        self.quotes: str | None = None
+        rows = list(rows)
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(systems):
+                raise InputError(
+                    f"line {number}: {len(row)} translations by {len(systems)} systems"
+                )
+        if source is not None and len(source) != len(rows):
+            raise InputError(f"the source has {len(source)} lines, and the systems {len(rows)}")
+        columns = cleaned(list(zip(*rows, strict=True)), lang, source)
+        self.lines: list[Sequence[str]] = list(zip(*columns, strict=True))
+        self.likeness = compare_systems(self.lines, self.systems)
+        self._length_ratio = length_ratio(self.lines, source) if source else 1.0
+        self.abstentions = list(map(self._abstentions, range(len(rows))))
+        for index in range(len(rows)):
+            self._check_length(index)
 
     @classmethod
     def read(
-        cls, paths: Sequence[str | Path], lang: str, names: Sequence[str] | None = None
+        cls,
+        paths: Sequence[str | Path],
+        lang: str,
+        names: Sequence[str] | None = None,
+        source: str | Path | None = None,
     ) -> Pool:
-        return cls(read_parallel(*paths), system_names(paths, names), lang)
+        return read_tuning_pool(paths, [], lang, names, source)[0]
 
     def reordered(self, order: Sequence[int]) -> Pool:
-        if list(order) == list(range(len(self.systems))):
-            return self
-        rows = [[row[system] for system in order] for row in self.lines]
-        return Pool(rows, [self.systems[system] for system in order], self.lang)
+        pool = copy(self)
+        pool.systems = [self.systems[system] for system in order]
+        pool.lines = [[row[system] for system in order] for row in self.lines]
+        pool.abstentions = [[row[system] for system in order] for row in self.abstentions]
+        pool.likeness = Likeness(*(values[list(order)] for values in self.likeness))
+        return pool
 
-    def _clean_row(self, row: Sequence[str], number: int) -> list[str]:
-        if len(row) != len(self.systems):
-            raise InputError(
-                f"line {number}: {len(row)} translations by {len(self.systems)} systems"
-            )
-        lines = [typography.unescape(line) for line in row]
-        for system, line in enumerate(lines):
-            if len(line) > MAX_CHARACTERS or (
-                len(line) > MAX_TOKENS and len(self._split(line)) > MAX_TOKENS
-            ):
+    def with_quotes(self, quotes: str | None, everywhere: bool = False) -> Pool:
+        """With quotations in one style, by default the commonest.
+
+        A line on which all systems agree is left alone, unless `everywhere`.
+        """
+        pool = copy(self)
+        pool.quotes = style = quotes or usual_quotes(chain.from_iterable(self.lines))
+        if style:
+            pool.lines = [
+                [restyled(line, style) for line in row]
+                if everywhere or len(set(self.votes(index)) - {""}) > 1
+                else row
+                for index, row in enumerate(self.lines)
+            ]
+        return pool
+
+    def votes(self, index: int) -> list[str]:
+        """The translations of a line, with an empty one for each system that abstains."""
+        pairs = zip(self.lines[index], self.abstentions[index], strict=True)
+        return ["" if reason else line for line, reason in pairs]
+
+    def copies(self, index: int) -> list[str]:
+        """What the translation of a line must copy from the source."""
+        return copies_in(self.source[index]) if self.source else []
+
+    def whole_lines(self, index: int) -> list[str]:
+        """As `votes`, but only those that keep most of what must be copied."""
+        votes, copies = self.votes(index), self.copies(index)
+        kept = [sum(text in line for text in copies) for line in votes]
+        return [line if own == max(kept) else "" for line, own in zip(votes, kept, strict=True)]
+
+    def _abstentions(self, index: int) -> list[Reason | None]:
+        row, shifted = self.lines[index], self.likeness.shifted.tolist()
+        in_place = [line for line, is_out in zip(row, shifted, strict=True) if not is_out]
+        source = self.source[index] if self.source else None
+        reasons = iter(find_abstentions(in_place, self.lang, source, self._length_ratio))
+        return [Reason.UNRELATED if is_out else next(reasons) for is_out in shifted]
+
+    def _check_length(self, index: int) -> None:
+        votes, advice = self.votes(index), "put one paragraph on each line"
+        for system, line in zip(self.systems, votes, strict=True):
+            if len(line) > MAX_CHARACTERS:
                 raise InputError(
-                    f"{self.systems[system]}, line {number}: more than {MAX_TOKENS:,} tokens or "
-                    f"{MAX_CHARACTERS:,} characters; put one sentence on each line"
+                    f"{system}, line {index + 1}: more than {MAX_CHARACTERS:,} characters; {advice}"
                 )
-            if typography.looks_tokenized(line):
-                tokens = _CASER.recase(self._tokenizer.tokenize(line), _mostly_capitalized(lines))
-                lines[system] = self._tokenizer.detokenize(tokens)
-        if sum(map(len, lines)) > MAX_CHARACTERS_IN_ALL:
+        if sum(map(len, votes)) > MAX_CHARACTERS_IN_ALL:
             raise InputError(
-                f"line {number}: more than {MAX_CHARACTERS_IN_ALL:,} characters in all systems "
-                "together; put one sentence on each line"
+                f"line {index + 1}: more than {MAX_CHARACTERS_IN_ALL:,} characters in all systems "
+                f"together; {advice}"
             )
-        return lines
-
-    @cached_property
-    def _cased(self) -> list[list[list[str]]]:
-        return [[self._split(line) for line in row] for row in self.lines]
-
-    @cached_property
-    def _truecaser(self) -> FirstWordTruecaser:
-        return FirstWordTruecaser.learn(tokens for row in self._cased for tokens in row)
-
-    @cached_property
-    def sentences(self) -> list[list[Tokens]]:
-        """The lines as tokens, with the first word truecased and every double quote plain."""
-        return [[tuple(self._truecaser.truecase(t)) for t in row] for row in self._cased]
-
-    @cached_property
-    def _quotes(self) -> str:
-        lines = (line for row in self.lines for line in row)
-        return typography.usual_quotes(lines) or typography.PLAIN_QUOTES
-
-    @cached_property
-    def _capitalized(self) -> list[bool]:
-        return [_mostly_capitalized(row) for row in self.lines]
-
-    def _split(self, line: str) -> list[str]:
-        return self._tokenizer.tokenize(typography.plain_quotes(line))
-
-    def tokenize(self, line: str) -> Tokens:
-        """Prepare a line from outside, such as a reference, as the systems' were."""
-        return tuple(self._truecaser.truecase(self._split(typography.unescape(line))))
-
-    def write(self, index: int, tokens: Tokens, quotes: str | None = None) -> str:
-        """A hypothesis for sentence `index` as raw text, by default with the systems' quotes."""
-        cased = _CASER.recase(tokens, self._capitalized[index])
-        # What a system wrote whole keeps its spacing, which rules could only guess. Not so with
-        # quotation marks: many detokenisers leave them adrift, or take a lone one for an opener.
-        if '"' not in cased and cased in self._cased[index]:
-            pairs = zip(self.lines[index], self._cased[index], strict=True)
-            verbatim = Counter(line for line, own in pairs if own == cased)
-            return max(sorted(verbatim), key=verbatim.__getitem__)
-        line = self._tokenizer.detokenize(cased)
-        return typography.restyle_quotes(line, quotes or self._quotes)

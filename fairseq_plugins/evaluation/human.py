@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +12,15 @@ from fairseq_plugins.evaluation.base import ratio
 from fairseq_plugins.evaluation.correlation import kendall, pearson
 from fairseq_plugins.evaluation.measurement import Measurement
 from fairseq_plugins.evaluation.outputs import Outputs
+from fairseq_plugins.evaluation.sentence_scores import COMET_SEGMENT, COMET_SUMMARY
 from fairseq_plugins.text.errors import InputError
-from fairseq_plugins.text.lines import display_name, read_lines
+from fairseq_plugins.text.lines import display_name, read_cells
 
 logger = logging.getLogger(__name__)
 
 MIN_POINTS = 3  # Any two points lie on a line.
+
+Table = list[tuple[int, list[str]]]  # Each row after its line's number.
 
 
 @dataclass(frozen=True)
@@ -32,44 +35,69 @@ class Correlation:
 
 
 def read_human_scores(path: str | Path, outputs: Outputs) -> np.ndarray:
-    """[systems, sentences] mean scores, NaN where there is none.
+    return read_line_scores(path, outputs.names, outputs.sentence_count)
 
-    The file's tab-separated columns include `system`, `segment` (from 1), and `z` or `score`.
+
+def read_line_scores(
+    path: str | Path, systems: Sequence[str], count: int, files: Sequence[str | Path] = ()
+) -> np.ndarray:
+    """[systems, count] mean scores, NaN where there is none.
+
+    The file's tab-separated columns include `system`, `segment` or `line` (from 1), and `z` or
+    `score`. Or else it is what `comet-score` has printed for the systems' `files`.
     """
-    file_name = display_name(path)
-    rows = ([cell.strip() for cell in line.split("\t")] for line in read_lines(path))
-    header = [cell.lower() for cell in next(rows, [])]
-    wanted = ("system", "segment", "z" if "z" in header else "score")
+    file_name, table = display_name(path), list(read_cells(path))
+    if table and COMET_SEGMENT.fullmatch("\t".join(table[0][1])):
+        table = _comet_table(table, dict(zip(files, systems, strict=False)))
+    header = [cell.lower() for _, cells in table[:1] for cell in cells]
+    wanted = (
+        "system",
+        "line" if "line" in header and "segment" not in header else "segment",
+        "z" if "z" in header else "score",
+    )
     if not set(wanted) <= set(header):
         raise InputError(
             f"{file_name}, line 1: expected tab-separated column names, "
             "among them system, segment, and z or score"
         )
     columns = [header.index(name) for name in wanted]
-    sums, counts = np.zeros((2, len(outputs.systems), outputs.sentence_count))
-    names, judged_names = np.array(outputs.names), set()
-    for number, row in enumerate(rows, 2):
-        if not any(row):
-            continue
+    sums, counts = np.zeros((2, len(systems), count))
+    names, judged_names = np.array(systems), set()
+    for number, row in table[1:]:
         try:
             name, segment, score = row[columns[0]], int(row[columns[1]]), float(row[columns[2]])
-            valid = 1 <= segment <= outputs.sentence_count and math.isfinite(score)
+            valid = 1 <= segment <= count and math.isfinite(score)
         except IndexError, ValueError:
             valid = False
         if not valid:
             raise InputError(
                 f"{file_name}, line {number}: expected a segment from 1 to "
-                f"{outputs.sentence_count} and a score such as 0.85"
+                f"{count} and a score such as 0.85"
             )
         judged_names.add(name)
         sums[names == name, segment - 1] += score
         counts[names == name, segment - 1] += 1
-    if unjudged := [name for name in outputs.names if name not in judged_names]:
+    if unjudged := [name for name in systems if name not in judged_names]:
         message = f"{file_name} has no scores for {', '.join(unjudged)}"
         if not counts.any():
             raise InputError(f"{message}; its systems are {', '.join(sorted(judged_names))}")
         logger.warning("warning: %s", message)
     return ratio(sums, counts, np.nan)
+
+
+def _comet_table(table: Table, system_of: Mapping[str | Path, str]) -> Table:
+    """COMET names a system by its path as typed, and counts segments from 0."""
+    names = {Path(file).name: system for file, system in system_of.items()}
+    names |= {str(Path(file)): system for file, system in system_of.items()}
+    rows = [(0, ["system", "segment", "score"])]
+    for number, cells in table:
+        if segment := COMET_SEGMENT.fullmatch(line := "\t".join(cells)):
+            file = Path(segment["file"])
+            system = names.get(str(file)) or names.get(file.name, segment["file"])
+            rows.append((number, [system, str(int(segment["number"]) + 1), segment["score"]]))
+        elif not COMET_SUMMARY.fullmatch(line):
+            rows.append((number, []))
+    return rows
 
 
 def correlate(measurement: Measurement, human: np.ndarray) -> Correlation:

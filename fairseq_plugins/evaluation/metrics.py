@@ -8,8 +8,9 @@ import numpy as np
 
 from fairseq_plugins.evaluation.base import Metric, References
 from fairseq_plugins.text.errors import InputError, check_choice
+from fairseq_plugins.text.scripts import spaced_out
 
-__all__ = ["METRIC_NAMES", "Metric", "References", "WeightedSum", "make_metric"]
+__all__ = ["METRIC_NAMES", "AnyScript", "Metric", "References", "WeightedSum", "make_metric"]
 
 # Imported on use, so that a command loads only the libraries of its own metrics.
 _CLASSES = {
@@ -85,3 +86,26 @@ class WeightedSum(Metric):
         for weight, metric in self.terms:
             yield weight, metric, statistics[..., start : start + metric.width]
             start += metric.width
+
+
+class AnyScript(Metric):
+    """A metric to which each character of Chinese, and of scripts like it, is a word."""
+
+    def __init__(self, metric: Metric) -> None:
+        self._metric, self.name, self.label = metric, metric.name, metric.label
+        self.signature, self.width = metric.signature, metric.width
+        self.higher_is_better = metric.higher_is_better
+
+    def _statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
+        groups = {own: tuple(map(spaced_out, own)) for own in set(map(tuple, references))}
+        spaced = [groups[tuple(own)] for own in references]
+        return self._metric.statistics(list(map(spaced_out, hypotheses)), spaced)
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        return self._metric.score(totals)
+
+    def sentence_scores(self, statistics: np.ndarray) -> np.ndarray:
+        return self._metric.sentence_scores(statistics)
+
+    def pairwise(self, candidates: Sequence[str]) -> np.ndarray:
+        return self._metric.pairwise(list(map(spaced_out, candidates)))

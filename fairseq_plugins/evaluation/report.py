@@ -54,15 +54,7 @@ def write_report(
         raise InputError(f"cannot show {examples} examples")
     main = measurements[0]
     compared = [make_metric(name) for name in SIMILARITY_METRICS if len(outputs.systems) > 1]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(zip=zip, shares=_shares, ticks=_ticks)
-    page = environment.get_template("report.html").render(
+    page = page_template(__package__, "report.html").render(
         title=title,
         outputs=outputs,
         names=outputs.names,
@@ -82,6 +74,20 @@ def write_report(
         examples=most_different(outputs, main, examples),
     )
     write_lines(path, [page])
+
+
+def page_template(package: str, name: str) -> jinja2.Template:
+    """From the package's folder `page`. It escapes all text, and may use the report's files."""
+    loaders = [jinja2.PackageLoader(each, "page") for each in (package, __package__)]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(zip=zip, shares=_shares, ticks=_ticks)
+    return environment.get_template(name)
 
 
 def read_table(path: str | Path) -> Results:

@@ -9,8 +9,8 @@ import numpy as np
 from fairseq_plugins.text.errors import InputError
 from fairseq_plugins.text.lines import display_name, read_lines
 
-_COMET_SEGMENT = re.compile(r".*\tSegment \d+\tscore: (\S+)\s*")
-_COMET_SUMMARY = re.compile(r"[^\t]*\tscore: \S+\s*")
+COMET_SEGMENT = re.compile(r"(?P<file>.*)\tSegment (?P<number>\d+)\tscore: (?P<score>\S+)\s*")
+COMET_SUMMARY = re.compile(r"[^\t]*\tscore: \S+\s*")
 
 
 def read_sentence_scores(path: str | Path, count: int) -> np.ndarray:
@@ -18,11 +18,11 @@ def read_sentence_scores(path: str | Path, count: int) -> np.ndarray:
     name = display_name(path)
     scores = []
     for number, line in enumerate(read_lines(path), 1):
-        if _COMET_SUMMARY.fullmatch(line):
+        if COMET_SUMMARY.fullmatch(line):
             continue
-        segment = _COMET_SEGMENT.fullmatch(line)
+        segment = COMET_SEGMENT.fullmatch(line)
         try:
-            score = float(segment[1] if segment else line)
+            score = float(segment["score"] if segment else line)
         except ValueError:
             score = math.nan
         if not math.isfinite(score):

@@ -88,7 +88,8 @@ def write_lines(path: str | Path, lines: Iterable[str]) -> None:
 def check_outputs(
     inputs: Sequence[str | Path | None], outputs: Iterable[str | Path | None]
 ) -> None:
-    """Refuse, before any work, outputs that would destroy an input, a folder or one another."""
+    """Refuse, before any work, outputs that cannot be written or would destroy an input, a folder
+    or one another."""
     check_stdin_once(*inputs)
     read = {Path(path).resolve() for path in inputs if path and path != STDIN}
     written = set()
@@ -96,11 +97,23 @@ def check_outputs(
         path = Path(name).resolve()
         if path.is_dir():
             raise InputError(f"{name} is a folder; name a file to write")
+        check_writable(name)
         if path in read or (STDIN in inputs and _is_stdin(path)):
             raise InputError(f"{name} is an input, so it cannot be an output; choose another name")
         if path in written and not path.is_char_device():
             raise InputError(f"{name} is named as two outputs")
         written.add(path)
+
+
+def check_writable(name: str | Path) -> None:
+    """Try what `replacing` will do: make something in the nearest folder that exists."""
+    if Path(name).exists() and not (Path(name).is_file() or Path(name).is_dir()):
+        return
+    try:
+        folder = next(parent for parent in Path(name).resolve().parents if parent.exists())
+        Path(tempfile.mkdtemp(_SCRATCH_SUFFIX, f".{Path(name).name}.", folder)).rmdir()
+    except OSError as error:
+        raise InputError(f"{name} cannot be written: {error.strerror}") from None
 
 
 def _is_stdin(path: Path) -> bool:

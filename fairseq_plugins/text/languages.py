@@ -44,6 +44,14 @@ class Conventions:
     sentence_with_number: str = ""  # to try whether a model copies one
     # A pattern for the end of a verb's base form.
     infinitive: str = "(?!)"
+    # A pattern for what a language model says about its task, when it should only translate.
+    remarks: str = "(?!)"
+    # Patterns for the words of each way to say `you`, and of each gender or number that a word
+    # may owe to another clause.
+    forms_of_address: tuple[str, ...] = ()
+    agreement: tuple[tuple[str, ...], ...] = ()
+    clause_openers: str = "(?!)"  # a pattern for conjunctions and relative pronouns
+    early_verbs: bool = False  # A verb follows its subject, and does not wait for the clause's end.
 
 
 _CONVENTIONS = {
@@ -51,6 +59,7 @@ _CONVENTIONS = {
         abbreviations="Mr Mrs Ms Messrs Dr Prof Rev Hon St Mt Jr Sr Gen Col Lt Sgt Capt Maj Gov "
         "Sen Rep Inc Ltd Co Corp Bros Dept Ave Blvd Jan Feb Apr Aug Sept Oct Nov Dec "
         "approx etc incl vs",
+        early_verbs=True,
         clitics="s m d re ve ll",
         reporting_verbs="said says say saying added adding wrote writes asked replied",
         opening_quotes="“‘",
@@ -76,6 +85,10 @@ _CONVENTIONS = {
         sentence_with_number="A man with the number {} is running.",
         large_numbers=r"\w+teen twenty thirt fort fift hundred thousand [mb]illion dozen half "
         "quarter noon midnight decade centur",
+        remarks=r"\b(?:(?:the|this|my|an?|no|\w+(?:al|ate|ble|ish|ese|ch|an)) translations?\b"
+        r"|(?:to|not|n['’]t|be) translated?\b|translating\b|translation:|as an AI\b"
+        r"|I (?:apologi[sz]e|can(?:no|['’])t (?:help|assist|provide|fulfill?))"
+        r"|I(?: am|['’]m) (?:sorry, but|unable|not able)|please (?:note|provide))",
     ),
     "cs": Conventions(
         abbreviations="aj apod atd atp č čl doc dr hod ing kpt mil mj mjr mld např odst plk popř "
@@ -96,6 +109,44 @@ _CONVENTIONS = {
         large_numbers=r"\w+(náct|cet|cát|desát) st[oaě]\b set\b tisíc mili půl čtvrt",
         name_endings="a ovi em e",
         infinitive="[aáeěiíuyýc]t|(?<!o)st",
+        early_verbs=True,
+        clause_openers=r"a|ale|avšak|nebo|ani|že|(a|kdy)by\w*|kter\w+|kd\w+|co|což|jak\w*|proč|kam"
+        r"|proto(že)?|takže|pokud|jestli(že)?|zda|než|až|aniž|ačkoli\w?|zatímco|přičemž|neboť|i"
+        r"|je[nhj]\w*ž|jež|dokud|přestože|tak|pak",
+        forms_of_address=(
+            r"(?i)t(ě|ebe|obě|ebou)|tv(ůj|oj\w+|á|é|ou|ým|ého|ému|ém|ých)|jsi|s[ei]s|(a|kdy)?bys"
+            r"|(?!spíš|nejspíš)\w{2,}[eí]š|(m|d|zn|děl|udělá|nem)áš",
+            r"(?i)vy|vás|vámi?|váš|vaš\w+|(ne)?jste|(a|kdy)?byste|\w+[áeěíjďť]te",
+        ),
+        agreement=(
+            (
+                r"\w+[aeěiuydhks]l",
+                r"\w+[aeěiuydhksš]la",
+                r"\w+[aeěiuydhksš]lo",
+                r"\w+[aeěiuydhksš]l[iy]",
+            ),
+            ("on|ho|jej|něj|mu|němu|ním|jeho", "ona|j[ií]|n[ií]|její\\w*", "oni|jim|nimi?|jejich"),
+        ),
+    ),
+    "de": Conventions(
+        titles="dr prof bzw ca evtl ggf inkl sog vgl zzgl bspw Hr Fr St Nr Mr Mrs Ms Mio Mrd",
+        before_numbers="abs art tel",
+        clause_openers=r"und|aber|oder|sondern|denn|doch|dass|weil|wenn|ob|obwohl|als|wie|wo|was"
+        r"|da|damit|um|während|bevor|nachdem|bis|indem|so|sodass|also|dann|wobei|warum|de(r|ren|ssen)"
+        r"|die|das|welche\w?",
+        ordinals_have_stops=True,
+        forms_of_address=(
+            r"(?i)du|dich|dir|dein\w{0,2}|(?!meist|zumeist)\w+[nlhßb]st(?<!selbst)(?<!sonst)(?<!kunst)(?<!dienst)",
+            r"Sie|Ihnen|Ihr(e\w?)?",
+            r"(?i)euch|euer|eure\w?|könnt|seid|habt|müsst|wollt|werdet|wisst",
+        ),
+        agreement=(
+            ("[Ee]r|ih[nm]|[Ss]ein(e\\w?)", "[Ss]ie|ihnen|[Ii]hr(e\\w?)?"),
+            (
+                "ist|hat|wird|war|wurde|kann|hatte|sei",
+                "sind|haben|werden|waren|wurden|hatten|seien",
+            ),
+        ),
     ),
     "lv": Conventions(
         abbreviations="apm dr gs lpp milj mljrd nov nr pag piem plkst prof sk tālr tūkst utt utml",
@@ -113,6 +164,11 @@ _CONVENTIONS = {
         large_numbers=r"\w+(padsmit|desmit) simt tūkst milj pus",
         name_endings="s a am u",
         infinitive="t|ties",
+        early_verbs=True,
+        clause_openers=r"un|bet|vai|ka|kas|ko|kam|kur\w*|kad|kā|kād\w*|kāpēc|lai|jo|ja|taču|tomēr"
+        r"|tāpēc|kamēr|nekā|līdz|cik|tad|nevis",
+        forms_of_address=("(?i)tu|tev[i]?|tav[sauā]|tavi", "(?i)jūsu?|jums"),
+        agreement=(("[Vv]iņš|viņam", "[Vv]iņa|viņai", "[Vv]iņi|viņiem"),),
     ),
     "fi": Conventions(
         abbreviations="ao eKr em esim huom jKr jne ko ks ml mm milj mrd nk ns prof puh ts vrt "
@@ -129,7 +185,20 @@ _CONVENTIONS = {
         large_numbers=r"\w+(toista|kymmen) sa[td]a tuha milj puol",
         name_endings="in ia iin issa ista illa ilta ille",
         infinitive="(?:[aeiouyäö]t?|d|ll|nn|rr|st)[aä]",
+        early_verbs=True,
+        clause_openers=r"ja|mutta|tai|vaan|että|ettei\w*|jo(ka|tka|nka|ta|ita|iden|hon|ihin)"
+        r"|joi?(ss|st|ll|lt)[ae]|jolloin|jotta|joten|mi(kä|tä|ten|ksi|ssä)|kun|kuin|kuten|koska|jos"
+        r"|sillä|vaikka|eikä|kuinka",
+        forms_of_address=(
+            r"(?i)sinä|sinu[nta]|sinu[ls]\w\w|olet",
+            r"(?i)te|tei(dän|tä|l\w\w)|olette",
+        ),
     ),
+    "fr": Conventions(forms_of_address=("(?i)tu|te|toi|ta|tes|t['’].+", "(?i)vous|votre|vos")),
+    "ru": Conventions(
+        forms_of_address=("(?i)ты|теб[яе]|тобой|тво\\w+", "(?i)вы|вас|вами?|ваш\\w*")
+    ),
+    "zh": Conventions(forms_of_address=("你", "您")),
 }
 
 

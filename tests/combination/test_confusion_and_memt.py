@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 from itertools import product
+from types import SimpleNamespace
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import numpy as np
@@ -27,10 +29,12 @@ both_methods = pytest.mark.parametrize("name", ["confusion", "memt"])
 
 
 def make(name, *rows, **options):
+    """The rows are tokenised already."""
     kind = load_method(name)
-    sentences = [[tuple(line.split()) for line in row] for row in rows]
     systems = [f"s{number}" for number in range(len(rows[0]))]
-    return kind(sentences, systems, "en", kind.Options(**options))
+    tokens = SimpleNamespace(sentences=[[tuple(line.split()) for line in row] for row in rows])
+    with patch("fairseq_plugins.combination.aligned_method.TokenizedPool", return_value=tokens):
+        return kind(SimpleNamespace(systems=systems, lines=rows), kind.Options(**options))
 
 
 def untuned(method, systems):
@@ -39,7 +43,7 @@ def untuned(method, systems):
 
 def nbest(name, lines, size=1, **options):
     method = make(name, lines, **options)
-    found = next(method.search(untuned(method, len(lines)), size))
+    found = next(method.search_tokens(untuned(method, len(lines)), size))
     return [" ".join(tokens) for tokens in found.tokens]
 
 
@@ -156,7 +160,7 @@ def test_the_lists_are_those_of_an_exhaustive_search(name, all_paths, seed, tmp_
     allowed = [tokens for tokens in best if faults[tokens] == min(faults.values())]
     scores = sorted((best[tokens] @ weights for tokens in allowed), reverse=True)
 
-    found = next(method.search(weights, 10))
+    found = next(method.search_tokens(weights, 10))
     assert len(set(found.tokens)) == len(found.tokens)
     assert set(found.tokens) <= set(allowed)
     assert found.features @ weights == pytest.approx(scores[:10], abs=1e-4)
@@ -219,7 +223,9 @@ def test_any_weights_give_ranked_lists_that_start_with_the_best_hypothesis(name,
     ]
     method = make(name, *rows, beam=beam)
     for weights in np.random.default_rng(beam).normal(size=(3, len(method.feature_names))):
-        for best, found in zip(method.search(weights, 1), method.search(weights, 20), strict=True):
+        for best, found in zip(
+            method.search_tokens(weights, 1), method.search_tokens(weights, 20), strict=True
+        ):
             assert best.tokens == found.tokens[:1] != []
             assert len(set(found.tokens)) == len(found.tokens)
             assert (np.diff(found.features @ weights) < 1e-9).all()
@@ -228,7 +234,7 @@ def test_any_weights_give_ranked_lists_that_start_with_the_best_hypothesis(name,
 @both_methods
 def test_empty_lines_take_no_part(name):
     method = make(name, ["", "", "good day"], ["", "", ""], ["a", "a", "a"])
-    found = [candidates.tokens for candidates in method.search(untuned(method, 3), 5)]
+    found = [candidates.tokens for candidates in method.search_tokens(untuned(method, 3), 5)]
     assert found == [[("good", "day")], [()], [("a",)]]
 
 
@@ -254,7 +260,7 @@ def test_the_radius_drops_words_that_lag_behind():
 def test_an_outside_model_decides_a_tie_even_if_it_is_lower_case(word, tmp_path):
     path = write_model(tmp_path / "lm.arpa", [f"the {word} sat"] * 3 + ["cat dog"])
     method = make("memt", ["the Cat sat down", "the Dog sat down"], lm=path)
-    tokens, features = next(method.search(untuned(method, 2), 1))
+    tokens, features = next(method.search_tokens(untuned(method, 2), 1))
     assert tokens == [("the", word.title(), "sat", "down")]
     log_prob = LanguageModel(path).log10_prob(["the", word, "sat", "down"])
     assert method.feature_names[:3] == ["words", "lm", "lm_unknown"]

@@ -88,12 +88,12 @@ def test_tuning_sides_with_the_good_system():
 
 def test_an_added_combination_can_win():
     row = [
-        "Starý pes dnes spí před domem.",
-        "Velký pes dnes leží před domem.",
-        "Velký pes dnes spí před hradem.",
+        "Starý pes spí. Kočka pije mléko. Venku prší.",
+        "Velký pes spí. Kočka pije vodu. Venku prší.",
+        "Velký pes spí. Kočka pije mléko. Venku sněží.",
     ]
     combiner = Combiner.make(with_combination(pool_of([row])), method="consensus")
-    assert list(combiner.translations()) == ["Velký pes dnes spí před domem."]
+    assert list(combiner.translations()) == ["Velký pes spí. Kočka pije mléko. Venku prší."]
 
 
 @pytest.mark.parametrize("texts", [["a"] * 10_001, [*map(str, range(5001))], ["a", "a" * 10_001]])

@@ -1,8 +1,11 @@
+import unicodedata
+
 import pytest
 
 from fairseq_plugins.combination.combine import Combiner
-from fairseq_plugins.combination.pool import MAX_TOKENS, Pool, system_names
-from fairseq_plugins.combination.typography import unescape, usual_quotes
+from fairseq_plugins.combination.pool import MAX_CHARACTERS, Pool, system_names
+from fairseq_plugins.combination.quotes import restyled, usual_quotes
+from fairseq_plugins.combination.tokenized import TokenizedPool
 from fairseq_plugins.text.errors import InputError
 
 
@@ -30,55 +33,93 @@ def test_a_file_given_twice_is_refused():
         ("&quot;a&quot; &amp;quot;b&#34; & apos ;", '"a" "b" \''),
         ("AT&amp;T &amp;", "AT&T &"),
         ("R&D; &notes; a&b", "R&D; &notes; a&b"),
-        ("Hoy 's e @-@ mail 'sent'", "Hoy's e-mail 'sent'"),
-        ("\ufeffRi\u0304ga\t a\u2028b ", "Rīga a b"),
+        ("Hoy 's e @-@ mail came .", "Hoy's e-mail came."),
+        ("pes řekl : &quot; Ano , pes spí . &quot;", 'Pes řekl: "Ano, pes spí."'),
+        ("Ri\u0304ga", "Rīga"),
         ("a&#10;b", "a b"),
     ],
 )
-def test_leftovers_of_preprocessing_are_undone(raw, clean):
-    assert unescape(raw) == clean
+def test_a_file_that_is_unlike_the_others_throughout_is_cleaned(raw, clean):
+    assert pool_of(raw, "Pes spí.", "Pes bdí.").lines[0][0] == clean
 
 
-def test_escaped_tokenised_and_curly_outputs_have_the_same_tokens():
+def test_an_entity_or_a_spaced_stop_in_an_ordinary_file_stays():
+    own = ["Napište &lt;b&gt; sem.", "Spusťte ls .", 'Řekl "ano".', 'Řekl "ne".', "Pes spí."]
+    other = ["Napište <b> sem.", "Spusťte ls.", 'Řekl "ano".', 'Řekl "ne".', "Pes spí."]
+    assert [row[0] for row in Pool(zip(own, other, strict=True), "ab", "cs").lines] == own
+
+
+def test_an_escaped_file_keeps_the_entities_that_the_source_has():
+    row = "Řekl &quot;ano&quot;.", "Řekl „ano“."
+    rows = [row, ("Pište &amp;lt; a &lt;.", "Pište < a <.")]
+    pool = Pool(rows, "ab", "cs", ['He said "yes".', "Type &lt; and &lt;."])
+    assert [row[0] for row in pool.lines] == ['Řekl "ano".', "Pište &lt; a &lt;."]
+
+
+def test_files_that_are_all_tokenised_or_all_decomposed():
+    lines = [f"Pes {number} spí , že ." for number in range(10)]
+    assert Pool(zip(lines, lines, strict=True), "ab", "cs").lines[0] == ("Pes 0 spí, že.",) * 2
+    decomposed = unicodedata.normalize("NFD", "Příliš")
+    assert pool_of(decomposed, decomposed).lines == [(decomposed, decomposed)]
+
+
+def test_classic_methods_read_escaped_tokenised_and_curly_outputs_alike():
     pool = pool_of(
         'Pes řekl: "Ano, pes spí."',
-        "Pes řekl: „Ano, pes spí.“",
+        "\ufeffPes řekl:\t„Ano, pes spí.“ ",
         "pes řekl : &quot; Ano , pes spí . &quot;",
     )
-    assert len(set(pool.sentences[0])) == 1
-    assert pool.lines[0][2] == pool.lines[0][0]
+    assert len(set(TokenizedPool(pool).sentences[0])) == 1
 
 
 def test_a_first_word_loses_its_capital_unless_it_is_a_name():
-    pool = Pool([["Dnes spí Petr.", "Petr spí dnes."]], ["a", "b"], "cs")
+    pool = TokenizedPool(pool_of("Dnes spí Petr.", "Petr spí dnes."))
     assert [tokens[0] for tokens in pool.sentences[0]] == ["dnes", "Petr"]
     assert pool.write(0, ("spí", "dnes", "Petr", ".")) == "Spí dnes Petr."
 
 
 def test_lower_case_outputs_stay_in_lower_case():
-    assert pool_of("pes spí", "pes bdí").write(0, ("pes", "spí", "bdí")) == "pes spí bdí"
+    pool = TokenizedPool(pool_of("pes spí", "pes bdí"))
+    assert pool.write(0, ("pes", "spí", "bdí")) == "pes spí bdí"
 
 
 def test_unusual_spacing_that_a_system_wrote_is_kept():
-    pool = pool_of("Cena je 5€ (50%).", "Cena je 5€ (50%).")
+    pool = TokenizedPool(pool_of("Cena je 5€ (50%).", "Stojí 5€."))
     assert pool.write(0, pool.sentences[0][0]) == "Cena je 5€ (50%)."
 
 
-def test_quotes_are_written_in_one_style_and_lean_the_right_way():
-    assert usual_quotes(["Řekl: „Ano.“", "„Ne,“ řekl.", 'Je "dobrý".']) == "„“"
-    assert usual_quotes(["Nic."]) is None
-    pool = pool_of('Je v Praze, "říká Jan.', 'Řekl: "Ano."')
-    written = [pool.write(0, tokens, "„“") for tokens in pool.sentences[0]]
+def test_classic_methods_attach_quotes_and_lean_them_the_right_way():
+    pool = TokenizedPool(pool_of('Je v Praze, "říká Jan.', 'Řekl: "Ano."').with_quotes("„“"))
+    written = [pool.write(0, tokens) for tokens in pool.sentences[0]]
     assert written == ["Je v Praze,“ říká Jan.", "Řekl: „Ano.“"]
 
 
-def test_quotes_adrift_are_attached():
-    assert pool_of('Kapela " Radiohead " hraje.', "").lines[0][0] == 'Kapela "Radiohead" hraje.'
+def test_the_usual_quotes_are_the_commonest():
+    assert usual_quotes(["Řekl: „Ano.“", "„Ne,“ řekl.", 'Je "dobrý".']) == "„“"
+    assert usual_quotes(["他说：“好。”所谓“民主”的"]) == "“”"
+    assert usual_quotes(["Nic.", 'print("a")']) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ('Řekl: "Ano," a ("šel").', "Řekl: „Ano,“ a („šel“)."),
+        ('"Začal mluvit.', "„Začal mluvit."),
+        ('Film "Rocky 2" a monitor 27" a', 'Film „Rocky 2“ a monitor 27" a'),
+        ('Řekl "ano" a print("ahoj"), x = "a b"', 'Řekl „ano“ a print("ahoj"), x = "a b"'),
+        ('<a href="x.html">"šeit"</a> `"a"`', '<a href="x.html">„šeit“</a> `"a"`'),
+        ('  "title": "Pes spí",', '  "title": "Pes spí",'),
+        ("Il a dit : « Bonjour ! »", "Il a dit : « Bonjour ! »"),
+        ('所谓"民主"的人说："好。"他', "所谓„民主“的人说：„好。“他"),
+    ],
+)
+def test_only_real_quotations_are_restyled(line, expected):
+    assert restyled(line, "„“") == expected
 
 
 def test_an_overlong_line_is_refused_by_system_and_number():
-    with pytest.raises(InputError, match="s1, line 1: more than"):
-        pool_of("a", "a " * (MAX_TOKENS + 1))
+    with pytest.raises(InputError, match="s0, line 1: more than 10,000 characters"):
+        pool_of(*["a" * (MAX_CHARACTERS + 1)] * 2)
 
 
 @pytest.mark.parametrize("method", ["vote", "consensus"])

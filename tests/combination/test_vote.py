@@ -6,14 +6,16 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from fairseq_plugins.combination.ballots import Ballot
 from fairseq_plugins.combination.combine import Combiner, tune_combination
 from fairseq_plugins.combination.guards import count_faults, make_guards
-from fairseq_plugins.combination.ngram_votes import ORDER, count_votes, filled_slots
 from fairseq_plugins.combination.pool import Pool
-from fairseq_plugins.combination.splicing import climb, measure, spliced
 from fairseq_plugins.combination.trust import trust_equally
-from fairseq_plugins.combination.vote import make_channel
+from fairseq_plugins.combination.vote.ballots import Ballot
+from fairseq_plugins.combination.vote.line_search import make_channel
+from fairseq_plugins.combination.vote.ngram_votes import ORDER, count_votes, filled_slots
+from fairseq_plugins.combination.vote.seams import WORD, spliced
+from fairseq_plugins.combination.vote.splicing import climb, measure
+from fairseq_plugins.combination.vote.tokens import read_translations
 from fairseq_plugins.evaluation.metrics import make_metric
 from fairseq_plugins.reranking.weights import Weights
 from fairseq_plugins.text.errors import InputError
@@ -27,8 +29,17 @@ def pool_of(rows):
     return Pool(rows, [f"s{number}" for number in range(len(rows[0]))], "cs")
 
 
+BY_WORDS = {"splice": "word"}
+
+
 def combine(*lines, **settings):
-    return next(Combiner.make(pool_of([lines]), **settings).translations())
+    return next(Combiner.make(pool_of([lines]), options=BY_WORDS, **settings).translations())
+
+
+def ballot_and_guards(lines):
+    ballot = Ballot(read_translations(lines, "cs"), np.full(len(lines), 1 / len(lines)))
+    inputs = [ballot.tokens[own] for own in ballot.translations()]
+    return ballot, make_guards(ballot.vocabulary, inputs, ballot.trust)
 
 
 def garble(rng, line, rate):
@@ -64,26 +75,25 @@ def test_filled_slots_count_clipped_matches_with_every_system(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_gain_of_a_splice_is_the_change_in_the_full_score(seed):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
-    translations = [
-        tuple(rng.choices(["a", "ab", "ba", "bab", "c"], k=rng.randint(1, 12))) for _ in range(4)
-    ]
-    ballot = Ballot(translations, np.full(4, 0.25))
+    words = ["a", "ab", "ba", "bab", "c"]
+    lines = [" ".join(rng.choices(words, k=rng.randint(1, 12))) for _ in range(4)]
+    ballot, guards = ballot_and_guards(lines)
     channels, weights = [], []
     for unit, orders in (("word", 4), ("character", 6)):
         tally = ballot.tally(unit)
         weights.append(numbers.normal(size=orders + 2))
         coefficients = numbers.normal(size=(orders, tally.evidence.shape[1]))
         channels.append(make_channel(tally, coefficients, weights[-1]))
-    guards = make_guards(ballot.vocabulary, ballot.translations(), ballot.trust)
     guards.least[:], guards.most[:] = 0, 1000
 
-    def score(tokens):
-        ends = np.array([len(tokens)])
+    def score(hypothesis):
+        tokens, ends = ballot.tokens[hypothesis], np.array([len(hypothesis)])
         return sum(measure(c, tokens, ends)[0] @ w for c, w in zip(channels, weights, strict=True))
 
     start = ballot.translations()[0]
-    summit, splices, gains = climb(*channels, guards, start, ballot.inputs, ballot.ends)
-    changes = [score(spliced(summit, ballot.inputs, splice)) - score(summit) for splice in splices]
+    summit, splices, gains = climb(*channels, guards, ballot.inputs("cs"), WORD, start)
+    positions = np.arange(len(ballot.tokens))
+    changes = [score(spliced(summit, positions, splice)) - score(summit) for splice in splices]
     assert len(changes) and gains == pytest.approx(changes, abs=1e-8)
     assert max(changes) < 1e-6 and score(summit) >= score(start)
 
@@ -118,15 +128,13 @@ def test_forms_of_one_word_vote_together():
 )
 def test_faults_that_the_inputs_lack_are_counted(fault, hypothesis):
     inputs = ['a ( b ) " c " 15 d', 'd ( b ) " c " 15 d a', '( b ) " c " 15']
-    ballot = Ballot([tuple(line.split()) for line in inputs], np.full(3, 1 / 3))
-    guards = make_guards(ballot.vocabulary, ballot.translations(), ballot.trust)
+    ballot, guards = ballot_and_guards(inputs)
     assert count_faults(guards, ballot.symbols("word", hypothesis.split())) == fault
 
 
 def test_a_number_repeated_in_another_spelling_is_a_fault():
     inputs = [("motor", "1,7-2,0", "l"), ("motor", "1,7", "až", "2,0", "l")]
-    ballot = Ballot(inputs, np.full(2, 1 / 2))
-    guards = make_guards(ballot.vocabulary, ballot.translations(), ballot.trust)
+    ballot, guards = ballot_and_guards(list(map(" ".join, inputs)))
     own, both = (
         count_faults(guards, ballot.symbols("word", tokens))
         for tokens in (inputs[1], ("motor", "1,7-2,0", "až", "2,0", "l"))
@@ -148,7 +156,7 @@ def test_empty_lines_abstain_and_special_symbols_stay_text():
 def test_lists_are_ranked_distinct_and_made_of_pairs_that_systems_wrote():
     rng = random.Random(1)
     rows = [[garble(rng, line, 0.3) for _ in range(4)] for line in sentences(rng, 30)]
-    combiner = Combiner.make(pool_of(rows))
+    combiner = Combiner.make(pool_of(rows), options=BY_WORDS)
     for row, best, entries in zip(rows, combiner.translations(), combiner.nbest(10), strict=True):
         texts, scores = [entry.text for entry in entries], [entry.score for entry in entries]
         assert texts[0] == best and len(set(texts)) == len(texts) <= 10
@@ -162,7 +170,7 @@ def test_untuned_combination_beats_equally_noisy_systems():
     truth = sentences(rng, 60)
     rows = [[garble(rng, line, 0.2) for _ in range(5)] for line in truth]
     best = max(bleu(lines, truth) for lines in zip(*rows, strict=True))
-    assert bleu(Combiner.make(pool_of(rows)).translations(), truth) > best + 20
+    assert bleu(Combiner.make(pool_of(rows), options=BY_WORDS).translations(), truth) > best + 20
 
 
 def test_copies_of_a_system_share_one_vote():
@@ -188,7 +196,9 @@ def outvoted():
     for line in truth:
         wrong = garble(rng, line, 0.4)
         rows.append([garble(rng, *source) for source in [(wrong, 0.1)] * 3 + [(line, 0.15)] * 2])
-    weights = tune_combination(pool_of(rows[:80]), [[line] for line in truth[:80]])
+    weights = tune_combination(
+        pool_of(rows[:80]), [[line] for line in truth[:80]], options=BY_WORDS
+    )
     return rows, truth, weights
 
 
@@ -196,7 +206,7 @@ def test_tuning_learns_whom_to_trust_on_unseen_sentences(outvoted):
     rows, truth, weights = outvoted
     pool, truth = pool_of(rows[80:]), truth[80:]
     tuned = bleu(Combiner.make(pool, weights).translations(), truth)
-    assert tuned > bleu(Combiner.make(pool).translations(), truth) + 5
+    assert tuned > bleu(Combiner.make(pool, options=BY_WORDS).translations(), truth) + 5
     assert tuned > max(bleu(lines, truth) for lines in zip(*pool.lines, strict=True)) + 5
 
 

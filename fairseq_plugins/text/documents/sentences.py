@@ -10,7 +10,7 @@ from fairseq_plugins.text.languages import Conventions
 _NEXT = r"(?=[\s\x02\x03'‘¿¡–—-]{0,200}+(?P<next>\p{L}[\p{L}\p{M}]*+\.?|[\d\x01\p{Sc}]))"
 _CANDIDATE = regex.compile(
     rf"""
-      \x05++ | [。！？]++ \x04*+
+      \x05++ | [。！？।؟۔։።]++ \x04*+
     | : \x04*+ (?!\S)                  # A label or a speaker is translated by itself.
     | (?<![.!?…]) (?P<stop>[.!?…]++) (?P<closing>[\x02\x04'’]*+)
       (?: (?P<space> \s | (?<=[\x02\x04]) (?=\x03*+\p{{Lu}}) | (?=\x03++\p{{Lu}}) )

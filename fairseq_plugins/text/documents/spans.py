@@ -44,7 +44,8 @@ _MAX_NESTING = 50
 # Repeats are bounded, possessive or anchored at a word's start, so that time is linear.
 _SPAN = regex.compile(
     rf"""
-    (?<!\S) (?: \p{{L}}\p{{Ll}}++ [,.]? (?:[ ]|$) )++ (*SKIP)(*FAIL)       # plain words, for speed
+    (?: (?<!\S) (?: \p{{L}}\p{{Ll}}++ [,.!?]? (?:[ ]|$) | \p{{L}} [ ] (?=\p{{L}}) )++ | [ ]++ )
+      (*SKIP)(*FAIL)                                                  # plain words, for speed
     | (?P<word>
         (?P<ticks>`++) [^`]{{1,2000}}+ (?P=ticks)
       | (?i: <(?P<verbatim>code|kbd|pre|samp|script|style|tt|var)\b [^<>]{{0,500}}+ >

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_plugins.combination.ballots import MAX_ORDERS, Ballot, Tally, evidence_names
 from fairseq_plugins.combination.method import Tokens
-from fairseq_plugins.combination.ngram_votes import filled_slots
+from fairseq_plugins.combination.vote.ballots import MAX_ORDERS, Ballot, Tally, evidence_names
+from fairseq_plugins.combination.vote.ngram_votes import filled_slots
+from fairseq_plugins.combination.vote.tokens import Translation
 from fairseq_plugins.text.errors import InputError
 
 # The untuned model, one value per order. A fitted model is pulled towards it.
@@ -100,7 +101,7 @@ def chances(tally: Tally, coefficients: np.ndarray) -> np.ndarray:
 
 def fit_chances(
     prior: ChanceModel,
-    sentences: Sequence[Sequence[Tokens]],
+    sentences: Sequence[Sequence[Translation]],
     references: Sequence[Sequence[Tokens]],
 ) -> ChanceModel:
     shuffled = np.random.default_rng(0).permutation(len(sentences))
@@ -108,7 +109,7 @@ def fit_chances(
     for unit, priors in prior.coefficients.items():
         examples, size = [], 0
         for index in shuffled:
-            if any(sentences[index]) and size < MAX_EXAMPLES:
+            if any(own.tokens for own in sentences[index]) and size < MAX_EXAMPLES:
                 examples.append(
                     _examples(Ballot(sentences[index], prior.trust), unit, references[index])
                 )

@@ -1,7 +1,7 @@
 """Hill climbing on one sentence, by replacing spans of a hypothesis with spans of the inputs.
 
-Hypotheses are arrays of token ids that begin and end with the boundary token. A splice lies
-between two tokens that its input has too, so every pair of neighbours is one that a system wrote.
+A splice lies between two tokens that its input has too, so every pair of neighbours is one that a
+system wrote, with the spaces that it wrote between them.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_plugins.combination.guards import Guards, count_faults
-from fairseq_plugins.combination.ngram_votes import (
+from fairseq_plugins.combination.vote.ngram_votes import (
     FIRST_SLOT,
     ORDER,
     SLOTS,
@@ -18,11 +18,17 @@ from fairseq_plugins.combination.ngram_votes import (
     advance,
     filled_slots,
 )
+from fairseq_plugins.combination.vote.seams import (
+    AFTER,
+    DONOR_AFTER,
+    DONOR_FIRST,
+    FIRST,
+    Inputs,
+    propose,
+    spliced,
+)
 from fairseq_plugins.text.compiling import cached_njit
 
-# Columns of a splice: hypothesis[START:STOP] gives way to inputs[DONOR_START:DONOR_STOP].
-START, STOP, DONOR_START, DONOR_STOP = range(4)
-MAX_DIFFERENCES = 3
 FAULT_COST = 1e6
 MIN_GAIN = 1e-7
 
@@ -107,9 +113,9 @@ def _add_gains(
     excess = len(symbols) - channel.usual_length
 
     for index in range(len(splices)):
-        start, stop = offsets[splices[index, START]], offsets[splices[index, STOP]]
-        first = donor_offsets[splices[index, DONOR_START]]
-        size = donor_offsets[splices[index, DONOR_STOP]] - first
+        start, stop = offsets[splices[index, FIRST]], offsets[splices[index, AFTER]]
+        first = donor_offsets[splices[index, DONOR_FIRST]]
+        size = donor_offsets[splices[index, DONOR_AFTER]] - first
         reach = min(order - 1, len(symbols) - stop)  # The n-grams that end this far on change too.
         growth = size - (stop - start)
         deviation = growth * (2 * excess + growth) / channel.usual_length
@@ -129,77 +135,25 @@ def _add_gains(
 
 
 @cached_njit(nogil=True)
-def _differences(tokens: np.ndarray, donor: np.ndarray) -> np.ndarray:
-    """The gaps in a longest common subsequence, as splices. The boundaries always match."""
-    rows, columns = len(tokens) - 1, len(donor) - 1
-    common = np.zeros((rows + 1, columns + 1), np.int32)
-    for i in range(rows - 1, 0, -1):
-        for j in range(columns - 1, 0, -1):
-            skipping = max(common[i + 1, j], common[i, j + 1])
-            common[i, j] = common[i + 1, j + 1] + 1 if tokens[i] == donor[j] else skipping
-    gaps = np.empty((rows, 4), np.int64)
-    size, i, j = 0, 1, 1
-    while i <= rows:
-        gaps[size, START], gaps[size, DONOR_START] = i, j
-        while tokens[i] != donor[j]:
-            if j == columns or (i < rows and common[i + 1, j] >= common[i, j + 1]):
-                i += 1
-            else:
-                j += 1
-        gaps[size, STOP], gaps[size, DONOR_STOP] = i, j
-        size += i > gaps[size, START] or j > gaps[size, DONOR_START]
-        i, j = i + 1, j + 1
-    return gaps[:size]
-
-
-@cached_njit(nogil=True)
-def _propose(tokens: np.ndarray, inputs: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Every distinct splice that takes one difference from an input, or a few in a row."""
-    splices = np.empty((len(tokens) * len(ends) * MAX_DIFFERENCES, 4), np.int64)
-    seen = {0}
-    size = begin = 0
-    for end in ends:
-        gaps = _differences(tokens, inputs[begin:end])
-        for left in range(len(gaps)):
-            for right in range(left, min(left + MAX_DIFFERENCES, len(gaps))):
-                start, stop = gaps[left, START], gaps[right, STOP]
-                first, after = begin + gaps[left, DONOR_START], begin + gaps[right, DONOR_STOP]
-                key = start * len(tokens) + stop
-                for position in range(first, after):
-                    key = key * 0x9E3779B97F4A7C1 + inputs[position]
-                if key not in seen:
-                    seen.add(key)
-                    splices[size, START], splices[size, STOP] = start, stop
-                    splices[size, DONOR_START], splices[size, DONOR_STOP] = first, after
-                    size += 1
-        begin = end
-    return splices[:size]
-
-
-@cached_njit(nogil=True)
-def spliced(tokens: np.ndarray, inputs: np.ndarray, splice: np.ndarray) -> np.ndarray:
-    donated = inputs[splice[DONOR_START] : splice[DONOR_STOP]]
-    return np.concatenate((tokens[: splice[START]], donated, tokens[splice[STOP] :]))
-
-
-@cached_njit(nogil=True)
 def _gains(
     words: Channel,
     characters: Channel,
     guards: Guards,
-    tokens: np.ndarray,
-    inputs: np.ndarray,
+    inputs: Inputs,
+    hypothesis: np.ndarray,
     splices: np.ndarray,
 ) -> np.ndarray:
     """What each splice would gain. Any that could be chosen also pays for the faults it adds."""
-    gains = np.zeros(len(splices))
-    _add_gains(words, tokens, inputs, splices, gains)
-    _add_gains(characters, tokens, inputs, splices, gains)
-    faults = count_faults(guards, tokens)
+    gains, tokens = np.zeros(len(splices)), inputs.tokens[hypothesis]
+    if not len(splices):
+        return gains
+    _add_gains(words, tokens, inputs.tokens, splices, gains)
+    _add_gains(characters, tokens, inputs.tokens, splices, gains)
+    faults, positions = count_faults(guards, tokens), np.arange(len(inputs.tokens))
     for index in range(len(splices)):
         if faults or gains[index] > MIN_GAIN:
-            mended = faults - count_faults(guards, spliced(tokens, inputs, splices[index]))
-            gains[index] += FAULT_COST * mended
+            changed = inputs.tokens[spliced(hypothesis, positions, splices[index])]
+            gains[index] += FAULT_COST * (faults - count_faults(guards, changed))
     return gains
 
 
@@ -208,32 +162,33 @@ def climb(
     words: Channel,
     characters: Channel,
     guards: Guards,
-    tokens: np.ndarray,
-    inputs: np.ndarray,
-    ends: np.ndarray,
+    inputs: Inputs,
+    rule: int,
+    hypothesis: np.ndarray,
 ) -> tuple:
     """Splice until nothing gains. Returns the summit, the splices open to it, and their gains."""
+    positions = np.arange(len(inputs.tokens))
     while True:
-        splices = _propose(tokens, inputs, ends)
-        gains = _gains(words, characters, guards, tokens, inputs, splices)
+        splices = propose(inputs, rule, hypothesis)
+        gains = _gains(words, characters, guards, inputs, hypothesis, splices)
         moved = False
         # One costly round of proposals pays for all the splices that keep clear of each other.
         while len(gains):
             best = gains.argmax()
             if gains[best] <= MIN_GAIN:
                 break
-            start, stop = splices[best, START], splices[best, STOP]
-            growth = splices[best, DONOR_STOP] - splices[best, DONOR_START] - (stop - start)
-            tokens, moved = spliced(tokens, inputs, splices[best]), True
+            start, stop = splices[best, FIRST], splices[best, AFTER]
+            growth = splices[best, DONOR_AFTER] - splices[best, DONOR_FIRST] - (stop - start)
+            hypothesis, moved = spliced(hypothesis, positions, splices[best]), True
             size = 0
             for index in range(len(splices)):
-                behind = splices[index, START] > stop
-                if gains[index] > MIN_GAIN and (behind or splices[index, STOP] < start):
+                behind = splices[index, FIRST] > stop
+                if gains[index] > MIN_GAIN and (behind or splices[index, AFTER] < start):
                     for column in range(4):
-                        shift = growth if behind and column <= STOP else 0
+                        shift = growth if behind and column <= AFTER else 0
                         splices[size, column] = splices[index, column] + shift
                     size += 1
             splices = splices[:size]
-            gains = _gains(words, characters, guards, tokens, inputs, splices)
+            gains = _gains(words, characters, guards, inputs, hypothesis, splices)
         if not moved:
-            return tokens, splices, gains
+            return hypothesis, splices, gains

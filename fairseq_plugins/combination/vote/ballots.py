@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from fairseq_plugins.combination.guards import NUMBER, WORD, classify
 from fairseq_plugins.combination.method import Tokens, system_features
-from fairseq_plugins.combination.ngram_votes import (
+from fairseq_plugins.combination.vote.ngram_votes import (
     FIRST_SLOT,
     LAST_SYMBOL,
     ORDER,
@@ -17,8 +19,11 @@ from fairseq_plugins.combination.ngram_votes import (
     NgramVotes,
     count_votes,
 )
-from fairseq_plugins.combination.splicing import spell
+from fairseq_plugins.combination.vote.seams import START, STOP, Inputs, describe
+from fairseq_plugins.combination.vote.splicing import spell
+from fairseq_plugins.combination.vote.tokens import Translation
 from fairseq_plugins.text.compiling import cached_njit
+from fairseq_plugins.text.languages import conventions_of
 
 BOUNDARY = ""
 MAX_ORDERS = {"word": 4, "character": 6}
@@ -46,24 +51,48 @@ class Tally(NamedTuple):
 
 
 class Ballot:
-    """The translations of one sentence. At least one has words; empty ones abstain."""
+    """The translations of one line. At least one has words; empty ones abstain."""
 
-    def __init__(self, translations: Sequence[Tokens], trust: np.ndarray) -> None:
+    def __init__(self, translations: Sequence[Translation], trust: np.ndarray) -> None:
+        self._translations = translations
         self.ids = {BOUNDARY: 0}
-        padded = [(BOUNDARY, *tokens, BOUNDARY) if tokens else () for tokens in translations]
+        padded = [(BOUNDARY, *own.tokens, BOUNDARY) if own.tokens else () for own in translations]
         tokens = [self.ids.setdefault(token, len(self.ids)) for row in padded for token in row]
         self.vocabulary = list(self.ids)
-        self.inputs = np.array(tokens, np.int32)
+        self.tokens = np.array(tokens, np.int32)
         lengths = np.array([len(row) for row in padded])
         self._bounds = np.concatenate([[0], lengths.cumsum()])
         self._trust = trust * (lengths > 0) / trust[lengths > 0].sum()
         self.ends, self.trust = self._bounds[1:][lengths > 0], self._trust[lengths > 0]
 
     def translations(self) -> list[np.ndarray]:
-        return np.split(self.inputs, self.ends[:-1])
+        """Each as a hypothesis: its positions in `tokens`."""
+        return [np.arange(*bounds) for bounds in pairwise([0, *self.ends.tolist()])]
 
-    def words(self, hypothesis: np.ndarray) -> Tokens:
-        return tuple(map(self.vocabulary.__getitem__, hypothesis[1:-1].tolist()))
+    def inputs(self, lang: str) -> Inputs:
+        roles, depths = np.zeros((2, len(self.tokens)), np.int32)
+        for first, own in zip((self._bounds[:-1] + 1).tolist(), self._translations, strict=True):
+            for stop, start in zip(own.stops, own.starts, strict=True):
+                roles[first + stop] |= STOP
+                roles[first + start] |= START
+            for opening, closing in own.pairs:
+                depths[first + opening : first + closing] += 1
+        traits = [describe(token, lang) for token in self.vocabulary]
+        kinds, stems, agreement, address = np.transpose(traits).copy()
+        early_verbs = conventions_of(lang).early_verbs
+        return Inputs(
+            self.tokens, self.ends, roles, depths, kinds, stems, agreement, address, early_verbs
+        )
+
+    def pieces(self) -> list[str]:
+        """The text at each position. Of translations that differ only in spaces, the commonest."""
+        voters = [own for own in self._translations if own.tokens]
+        support: dict[Tokens, dict[str, tuple[float, list[str]]]] = {}
+        for own, trust in zip(voters, self.trust.tolist(), strict=True):
+            spellings, text = support.setdefault(own.tokens, {}), "".join(own.pieces)
+            spellings[text] = spellings.get(text, (0.0,))[0] + trust, own.pieces
+        usual = (max(support[own.tokens].values(), key=itemgetter(0))[1] for own in voters)
+        return [piece for pieces in usual for piece in ("", *pieces)]
 
     def symbols(self, unit: str, tokens: Tokens) -> np.ndarray:
         """Spell text from outside, such as a reference."""
@@ -80,7 +109,7 @@ class Ballot:
             starts = np.cumsum([0, *map(len, self.vocabulary)])
             spellings = _code_points("".join(self.vocabulary))
             traits = np.zeros((0, 0))
-        symbols, offsets = spell(spellings, starts, self.inputs)
+        symbols, offsets = spell(spellings, starts, self.tokens)
         bounds = offsets[self._bounds]
         table = count_votes(symbols, bounds[1:], MAX_ORDERS[unit])
 

@@ -1,0 +1,1 @@
+"""The default method: consensus decoding by expected n-gram matches."""

@@ -1,0 +1,106 @@
+"""The search for one line's best combination, under given weights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_plugins.combination.guards import count_faults, make_guards
+from fairseq_plugins.combination.vote.ballots import MAX_ORDERS, Ballot, Tally
+from fairseq_plugins.combination.vote.chances import ChanceModel, chances
+from fairseq_plugins.combination.vote.seams import LINE, spliced
+from fairseq_plugins.combination.vote.splicing import Channel, climb, measure
+from fairseq_plugins.combination.vote.tokens import Translation, token_of
+from fairseq_plugins.reranking.weights import model_scores
+
+
+class Ranked(NamedTuple):
+    """Distinct hypotheses, best first."""
+
+    hypotheses: list[np.ndarray]
+    features: np.ndarray  # [hypotheses, features]
+    sound: np.ndarray  # The rows with fewest faults.
+
+
+class LineSearch:
+    """At least one translation has words. `copies` must be kept, if any translation has them."""
+
+    def __init__(
+        self,
+        translations: Sequence[Translation],
+        copies: Sequence[str],
+        lang: str,
+        model: ChanceModel,
+        weights: np.ndarray,
+    ) -> None:
+        ballot = Ballot(translations, model.trust)
+        self.translations, self.inputs = ballot.translations(), ballot.inputs(lang)
+        self._weights, self._pieces = weights, ballot.pieces()
+        word_features = MAX_ORDERS["word"] + 2
+        parts = weights[:word_features], weights[word_features:]
+        self._channels = [
+            make_channel(ballot.tally(unit), model.coefficients[unit], part)
+            for unit, part in zip(MAX_ORDERS, parts, strict=True)
+        ]
+        self._guards = make_guards(
+            ballot.vocabulary,
+            [ballot.tokens[own] for own in self.translations],
+            ballot.trust,
+            [ballot.ids[token] for token in map(token_of, copies) if token in ballot.ids],
+        )
+
+    def best(self, rule: int, size: int) -> tuple[list[np.ndarray], np.ndarray]:
+        """Up to `size` hypotheses, and their features."""
+        ranked = self._rank(self.translations)
+        if rule != LINE and len(ranked.hypotheses) > 1:
+            found = list(ranked.hypotheses)
+            # The best input may have a fault that no splice mends, so a sound one starts too.
+            for start in sorted({0, ranked.sound[0]}):
+                found += self.climb(rule, found[start], size)
+            ranked = self._rank(found)
+        rows = ranked.sound[:size]
+        return [ranked.hypotheses[row] for row in rows], ranked.features[rows]
+
+    def climb(self, rule: int, start: np.ndarray, size: int = 1) -> list[np.ndarray]:
+        """The local optimum above `start`, and then its best neighbours."""
+        summit, splices, gains = climb(*self._channels, self._guards, self.inputs, rule, start)
+        nearest = splices[np.argsort(-gains, kind="stable")[: size - 1]]
+        positions = np.arange(len(self.inputs.tokens))
+        return [summit, *(spliced(summit, positions, splice) for splice in nearest)]
+
+    def features(self, hypotheses: Sequence[np.ndarray]) -> np.ndarray:
+        tokens = self.inputs.tokens[np.concatenate(hypotheses)]
+        ends = np.cumsum([len(own) for own in hypotheses])
+        return np.hstack([measure(channel, tokens, ends) for channel in self._channels])
+
+    def faults(self, hypothesis: np.ndarray) -> int:
+        return count_faults(self._guards, self.inputs.tokens[hypothesis])
+
+    def text(self, positions: np.ndarray) -> str:
+        return "".join(map(self._pieces.__getitem__, positions.tolist()))
+
+    def _rank(self, hypotheses: Sequence[np.ndarray]) -> Ranked:
+        firsts: dict[bytes, np.ndarray] = {}
+        for own in hypotheses:
+            firsts.setdefault(self.inputs.tokens[own].tobytes(), own)
+        distinct = list(firsts.values())
+        features = self.features(distinct)
+        order = np.argsort(-model_scores(features, self._weights), kind="stable")
+        ranked = [distinct[row] for row in order]
+        faults = np.array(list(map(self.faults, ranked)))
+        return Ranked(ranked, features[order], np.flatnonzero(faults == faults.min()))
+
+
+def make_channel(tally: Tally, coefficients: np.ndarray, weights: np.ndarray) -> Channel:
+    chance = chances(tally, coefficients)
+    return Channel(
+        table=tally.table,
+        max_order=len(coefficients),
+        chances=chance,
+        values=weights[tally.orders] * chance,
+        spellings=tally.spellings,
+        spelling_starts=tally.spelling_starts,
+        usual_length=tally.usual_length,
+        length_weight=weights[-2],
+        deviation_weight=weights[-1],
+    )

@@ -1,0 +1,110 @@
+import pytest
+
+from fairseq_plugins.combination.abstention import Reason, copies_in, find_abstentions
+from fairseq_plugins.combination.combine import Combiner
+from fairseq_plugins.combination.pool import Pool
+from fairseq_plugins.text.errors import InputError
+
+SOURCE = "The old dog sleeps in front of our house, because the sun has been shining all day."
+GOOD = [
+    "Starý pes spí před naším domem, protože celý den svítí slunce.",
+    "Ten starý pes spí před naším domem, neboť slunce svítí celý den.",
+    "Starý pes leží před domem, protože celý den svítilo slunce.",
+]
+REFUSAL = "I apologize, but I don't feel comfortable translating that text into Czech."
+FAULTY = [
+    ("", Reason.EMPTY),
+    (REFUSAL, Reason.COMMENTARY),
+    (f"Here is the translation: {GOOD[0]}", Reason.COMMENTARY),
+    (f"{GOOD[0]} (Poznámka: výraz lze chápat dvojím způsobem.)", Reason.COMMENTARY),
+    (f"Zde máte požadovaný český překlad: {GOOD[0]}", Reason.COMMENTARY),
+    ("Omlouvám se, ale tento obsah bohužel nemohu zpracovat ani upravit.", Reason.UNRELATED),
+    ("Starý pes spí před naším domem, protože", Reason.CUT_OFF),
+    ("Starý pes.", Reason.CUT_OFF),
+    (
+        "Starý pes spí před naším domem, protože celý den celý den celý den celý den svítí.",
+        Reason.LOOP,
+    ),
+]
+CHOOSING = ["vote", "consensus", "quality"]
+
+
+def combine(rows, source=None, **settings):
+    pool = Pool(rows, [f"s{number}" for number in range(len(rows[0]))], "cs", source)
+    return list(Combiner.make(pool, **settings).translations())
+
+
+@pytest.mark.parametrize("source", [None, SOURCE])
+@pytest.mark.parametrize(("line", "reason"), FAULTY)
+def test_what_is_no_translation_abstains(line, reason, source):
+    found = find_abstentions([line, *GOOD], "cs", source)
+    assert found == [reason, None, None, None]
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+def test_even_the_most_trusted_system_pulls_nothing_where_it_abstains(method):
+    for line, _ in [*FAULTY, ("pes " * 5000, Reason.LOOP)]:
+        with_it = combine([[line, *GOOD]], method=method, system_weights=[50, 1, 1, 1])
+        assert with_it == combine([GOOD], method=method, system_weights=[1, 1, 1])
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+def test_the_majoritys_handles_beat_a_refusal(method):
+    """Case 56."""
+    row = [*["@user3 @user2"] * 4, 'There is nothing to say about "@user3" and "@user2". ' * 3]
+    assert combine([row], method=method) == ["@user3 @user2"]
+
+
+@pytest.mark.parametrize(
+    "line", [REFUSAL, "Starý pes.", "Nemohu to udělat, protože je to těžké. " * 6, SOURCE]
+)
+def test_the_source_tells_when_the_majority_is_wrong(line):
+    assert combine([[line, line, f"{line} ", GOOD[0]]], [SOURCE]) == GOOD[:1]
+
+
+def test_nothing_abstains_for_what_the_source_says_too():
+    source = "I cannot translate it, ha ha ha ha ha ha ha ha ha ha"
+    row = [
+        "I cannot translate it, cha cha cha cha cha cha cha cha cha cha",
+        "Nejde to přeložit, ha ha ha ha ha ha ha ha",
+    ]
+    assert find_abstentions(row, "cs", source) == [None, None]
+
+
+def test_a_blank_source_line_stays_blank():
+    assert combine([["", "Zadejte prosím text.", "Co mám udělat?"]], [""]) == [""]
+
+
+def test_addresses_handles_tags_and_placeholders_are_to_be_copied():
+    source = "Ask @anna (not COVID-19) at https://a.org/b or <b>{name}</b>, 5 % of %s [sic]."
+    assert copies_in(source) == ["@anna", "https://a.org/b", "<b>", "{name}", "</b>", "%s"]
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+@pytest.mark.parametrize("text", ["", " to je pravda"])
+def test_what_must_be_copied_is_copied(method, text):
+    """Case 57."""
+    row = [f"@uživatel44{text}"] * 4 + [f"@user44{text}"] * 2
+    source = ["@user44" + (text and " that is true")]
+    assert combine([row], method=method) == row[:1]
+    assert combine([row], source, method=method) == row[-1:]
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+def test_a_shifted_file_is_reported_and_has_no_vote(method, caplog):
+    """Case 58."""
+    lines = [
+        " ".join(f"{letter}{number}x{word}" for letter in "abcd")
+        for number in range(30)
+        for word in "y"
+    ]
+    rows = [[line, line.upper()[:3] + line[3:], lines[i - 1]] for i, line in enumerate(lines)]
+    chosen = combine(rows, method=method, system_weights=[2, 1, 50])
+    assert all(line in row[:2] for line, row in zip(chosen, rows, strict=True))
+    assert [record.args for record in caplog.records] == [("s2",)]
+
+
+@pytest.mark.parametrize("method", ["confusion", "memt"])
+def test_the_papers_methods_refuse_a_source(method):
+    with pytest.raises(InputError, match="does not read the source"):
+        combine([GOOD], [SOURCE], method=method)
