@@ -1,6 +1,6 @@
 import argparse
 import logging
-from itertools import tee
+from collections.abc import Iterable
 from pathlib import Path
 
 from fairseq_plugins.cli import nbest_options
@@ -15,11 +15,17 @@ from fairseq_plugins.combination.combine import (
 )
 from fairseq_plugins.combination.consensus import DEFAULT_METRIC, select_by_consensus
 from fairseq_plugins.combination.explanation import explanation_paths, write_explanation
-from fairseq_plugins.combination.method import DEFAULT_METHOD, METHODS, SCORES_METHOD, SPLICES
+from fairseq_plugins.combination.method import (
+    DEFAULT_METHOD,
+    METHODS,
+    SCORES_METHOD,
+    SPLICES,
+    load_method,
+)
 from fairseq_plugins.combination.pool import Pool, read_tuning_pool
 from fairseq_plugins.evaluation.human import read_line_scores
 from fairseq_plugins.evaluation.metrics import make_metric
-from fairseq_plugins.reranking.nbest import read_nbest
+from fairseq_plugins.reranking.nbest import Hypothesis, read_nbest
 from fairseq_plugins.reranking.tuning import TUNERS
 from fairseq_plugins.reranking.weights import Weights
 from fairseq_plugins.text.errors import InputError
@@ -32,7 +38,7 @@ METHOD_OPTIONS = ("splice", "metric", "beam", "radius", "lm")
 UNTUNED_NOTE = (
     "Combining untuned, which may lose to a system that is well ahead of the rest. "
     "`morphmt combine tune` on a few hundred sentences with references learns which systems to "
-    "trust, the right length and the quotation marks; on WMT data that adds 0.3 to 1.9 BLEU."
+    "trust, the right length and the quotation marks."
 )
 
 
@@ -123,7 +129,7 @@ def _add_method_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--quotes",
         metavar="MARKS",
-        help="opening and closing quotation mark (default: the references', or else the systems')",
+        help="opening and closing quotation mark, or keep (default: the references' or systems')",
     )
     parser.add_argument("--metric", help=f"consensus: the similarity (default: {DEFAULT_METRIC})")
     parser.add_argument("--beam", type=int, help="confusion, memt: hypotheses kept at each step")
@@ -176,10 +182,14 @@ def run(args: argparse.Namespace) -> None:
     pages = explanation_paths(args.explain) if args.explain else ()
     check_outputs([*args.systems, args.weights, args.add_combination, *_other_inputs(args)], pages)
     pool = Pool.read(args.systems, args.lang, args.names, args.source)
+    weights = Weights.load(args.weights) if args.weights else None
+    scorers = load_scorers(args, args.scorer, args.lang)
     if args.add_combination is not None:
         first = Weights.load(args.add_combination) if args.add_combination else None
-        pool = with_combination(pool, first)
-    weights = Weights.load(args.weights) if args.weights else None
+        pool = with_combination(pool, first, scorers)
+        # They may be meant for the first combination alone.
+        method = weights.settings.get("method") if weights else args.method
+        scorers = scorers if load_method(str(method or DEFAULT_METHOD)).takes_scorers else []
     combiner = Combiner.make(
         pool,
         weights,
@@ -187,18 +197,15 @@ def run(args: argparse.Namespace) -> None:
         given(args, METHOD_OPTIONS),
         args.quotes,
         args.system_weights,
-        load_scorers(args, args.scorer, args.lang),
+        scorers,
     )
     if weights is None:
         logger.info(UNTUNED_NOTE)
-    lists, explained = (
-        tee(combiner.nbest(args.nbest or 1), 2)
-        if args.explain
-        else (combiner.nbest(args.nbest or 1), ())
-    )
-    nbest_options.print_best(args, lists)
+    lists: Iterable[list[Hypothesis]] = combiner.nbest(args.nbest or 1)
     if args.explain:
-        write_explanation(args.explain, combiner.pool, [entries[0].text for entries in explained])
+        lists = list(lists)
+        write_explanation(args.explain, combiner.pool, [entries[0].text for entries in lists])
+    nbest_options.print_best(args, lists)
 
 
 def _other_inputs(args: argparse.Namespace) -> list[str | None]:

@@ -5,17 +5,18 @@ No rule ever silences all the systems that are left: then none of them is the od
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
+from functools import cache, cached_property
 from itertools import chain, takewhile
 from statistics import median, median_high, median_low
 
 import regex
 
+from fairseq_plugins.text.documents.layout import text_parts
 from fairseq_plugins.text.documents.loops import GONE, without_loops
-from fairseq_plugins.text.documents.spans import Kind, find_spans
-from fairseq_plugins.text.languages import base_language, conventions_of
-from fairseq_plugins.text.scripts import blanked, spaced_out
+from fairseq_plugins.text.languages import Conventions, conventions_of
+from fairseq_plugins.text.scripts import spaced_out
 
 
 class Reason(StrEnum):
@@ -26,23 +27,32 @@ class Reason(StrEnum):
     LOOP = "loop"
     UNRELATED = "unlike the others"
     UNTRANSLATED = "untranslated"
+    LOST_LAYOUT = "lost its list mark or indent"
 
 
 SLACK = 12  # Characters added to both lengths of a ratio, since short lines vary most.
 MAX_RATIO = 1.8  # To the median translation, either way.
 MAX_SOURCE_RATIO = 2.2  # To the length that the source suggests, either way.
+FORMULA = 30  # A greeting or an acronym may grow by so many characters.
 UNFINISHED_RATIO = 1.2  # Enough where the last full stop is missing too.
 MIN_WORDS = 6  # Fewer may have nothing in common by chance.
-MIN_SUPPORT = 0.25
-MIN_REMARK = 4  # words
+MIN_SUPPORT = 0.25  # The share of a line's words that some other translation has.
+MIN_REMARK_WORDS, MIN_REMARK_LENGTH = 4, 18
+REMARK_SUPPORT = 1 / 3  # At most this share of a remark's words are in other translations.
+REMARK_SURPLUS = 0.75  # At least this share of it is beyond the usual length.
+LOOP_RATIO = 1.1  # Only longer lines are searched for loops.
 MAX_LOOP_SEARCH = 10_000  # characters
 
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]++")
 _STEM = re.compile(r"(\w{1,4})\w*")
 _FINISHED = regex.compile(r"[\p{STerm}…:;][^\p{L}\p{N}]*", regex.REVERSE)
 _PART = regex.compile(r"(?<=[\p{STerm}:：][\"“”)]?)\s++|\s++(?=[(\[])|\s{2,}+|(?<=[。！？：])")
-_SYNTAX = re.compile(r"[@#/\\{%<$`_=(\[]|\.[a-z]")
-_ENGLISH_REMARK = re.compile(conventions_of("en").remarks, re.IGNORECASE)
+_COLON = re.compile("[:：]")
+_LABEL = re.compile(r"[^:：\d]{2,60}(?::\s+|：)")
+_WORD = regex.compile(r"\p{L}++")
+_ENGLISH_WORDS = frozenset(
+    f"{conventions_of('en').determiners} {conventions_of('en').auxiliaries}".split()
+)
 
 
 def length(text: str) -> int:
@@ -62,104 +72,191 @@ def length_ratio(rows: Sequence[Sequence[str]], source: Sequence[str]) -> float:
     return median([1.0] * 3 + ratios)
 
 
-def copies_in(source: str) -> list[str]:
-    """The addresses, handles, placeholders, code and tags that a translation must keep."""
-    spans = (span for span in find_spans(blanked(source)) if span.kind is not Kind.NUMBER)
-    texts = (source[span.start : span.end] for span in spans)
-    return [text for text in texts if _SYNTAX.search(text) and len(text) > 1 and text[0] != "("]
-
-
 def find_abstentions(
     row: Sequence[str], lang: str, source: str | None = None, ratio: float = 1.0
 ) -> list[Reason | None]:
     """For each translation, why it has no vote, or None if it has one."""
     if len(set(row)) == 1:
         return [None] * len(row)
-    reasons: dict[str, Reason] = {}
-    voters = list(row)
-
-    def silence(reason: Reason, is_faulty: Callable[[str], object]) -> None:
-        faulty = set(filter(is_faulty, set(voters)))
-        if faulty and not faulty.issuperset(voters):
-            reasons.update(dict.fromkeys(faulty, reason))
-            voters[:] = (line for line in voters if line not in faulty)
-
-    if source is not None and not source.strip():
-        silence(Reason.COMMENTARY, str.strip)
-    silence(Reason.EMPTY, lambda line: not line.strip())
-    sizes = {line: length(line) + SLACK for line in voters}
-    expected = [] if source is None else [ratio * length(source) + SLACK]
-    if expected:
-        silence(Reason.TOO_LONG, lambda line: sizes[line] > expected[0] * MAX_SOURCE_RATIO)
-        silence(Reason.CUT_OFF, lambda line: sizes[line] < expected[0] / MAX_SOURCE_RATIO)
-    if base_language(lang) != "en" and not (source and _ENGLISH_REMARK.search(source)):
-        shared = 2 * sum(map(bool, map(_ENGLISH_REMARK.search, voters))) > len(voters)
-        if (
-            source is not None
-            or not shared
-            or max(sizes.values()) > MAX_RATIO * min(sizes.values())
-        ):
-            silence(Reason.COMMENTARY, _ENGLISH_REMARK.search)
-    if source is not None and "```" not in source:
-        silence(Reason.COMMENTARY, lambda line: "```" in line)
-    if source is not None and len(_words_to_translate(source)) >= MIN_WORDS:
-        silence(Reason.UNTRANSLATED, lambda line: line.strip() == source.strip())
-
-    def usual(middle: Callable[[list[float]], float]) -> float:
-        return middle([*map(sizes.__getitem__, voters), *expected])
-
-    short, model = usual(median_low), source or min(voters, key=len)
-    silence(Reason.LOOP, lambda line: sizes[line] > 1.1 * short and _loops(line, model))
-    long = usual(median_high)
-    finished = [bool(_FINISHED.match(line)) for line in ([source] if source else voters)]
-    if 2 * sum(finished) >= len(finished):
-        silence(
-            Reason.CUT_OFF,
-            lambda line: sizes[line] < long / UNFINISHED_RATIO and not _FINISHED.match(line),
-        )
-    long, short = usual(median_high), usual(median_low)
-    silence(Reason.TOO_LONG, lambda line: sizes[line] > MAX_RATIO * long)
-    silence(Reason.CUT_OFF, lambda line: sizes[line] < short / MAX_RATIO)
-
-    stems = {line: _stems(line) for line in set(voters)}
-    writers = Counter(chain.from_iterable(stems[line] for line in voters))
-
-    def support(own: set[str]) -> float:
-        return sum(writers[stem] > 1 for stem in own) / max(len(own), 1)
-
-    supports = {line: support(own) for line, own in stems.items()}
-    if median(map(supports.__getitem__, voters)) > 2 * MIN_SUPPORT:
-        silence(
-            Reason.UNRELATED,
-            lambda line: len(stems[line]) >= MIN_WORDS and supports[line] < MIN_SUPPORT,
-        )
-
-    def has_remark(line: str) -> bool:
-        """Whether what makes it longer is a start or an end that no other system has."""
-        if sizes[line] < short + 1.5 * SLACK:
-            return False
-        parts = _PART.split(line.strip())
-        for side in (parts[:-1], parts[:0:-1]):
-            remark = " ".join(takewhile(lambda part: support(_stems(part)) <= 1 / 3, side))
-            is_surplus = sizes[line] - short > 0.75 * length(remark)
-            if is_surplus and len(_stems(remark)) >= MIN_REMARK:
-                return True
-        return False
-
-    if len(voters) > 2 or expected:
-        silence(Reason.COMMENTARY, has_remark)
+    judge, reasons = _Judge(row, lang, source, ratio), dict[str, Reason]()
+    for reason, rule in (
+        (Reason.COMMENTARY, judge.answering_nothing),
+        (Reason.EMPTY, judge.empty),
+        (Reason.COMMENTARY, judge.about_the_task),
+        (Reason.COMMENTARY, judge.labelled),
+        (Reason.UNTRANSLATED, judge.untranslated),
+        (Reason.LOOP, judge.looping),
+        (Reason.TOO_LONG, judge.long_for_the_source),
+        (Reason.CUT_OFF, judge.short_for_the_source),
+        (Reason.CUT_OFF, judge.unfinished),
+        (Reason.TOO_LONG, judge.long),
+        (Reason.CUT_OFF, judge.short),
+        (Reason.UNRELATED, judge.unrelated),
+        (Reason.COMMENTARY, judge.with_remarks),
+        (Reason.LOST_LAYOUT, judge.without_layout),
+    ):
+        faulty = set(rule())
+        if faulty and not faulty.issuperset(judge.voters):
+            reasons |= dict.fromkeys(faulty, reason)
+            judge.voters = [line for line in judge.voters if line not in faulty]
     return list(map(reasons.get, row))
+
+
+class _Judge:
+    """Each rule gives the faulty lines among those that still have a vote."""
+
+    def __init__(self, row: Sequence[str], lang: str, source: str | None, ratio: float) -> None:
+        self.voters, self._lang, self._source = list(row), lang, source
+        self._sizes = {line: length(line) + SLACK for line in row}
+        self._expected = None if source is None else ratio * length(source) + SLACK
+
+    def answering_nothing(self) -> Iterable[str]:
+        is_blank = self._source is not None and not self._source.strip()
+        return filter(str.strip, self.voters) if is_blank else ()
+
+    def empty(self) -> Iterable[str]:
+        return (line for line in self.voters if not line.strip())
+
+    def about_the_task(self) -> Iterable[str]:
+        """What most systems say, at an ordinary length, is in the source, unless that shows not."""
+        pattern = _remarks(self._lang)
+        found = list(filter(pattern.search, self.voters))
+        if not found or pattern.search(self._source or ""):
+            return ()
+        sizes = [self._sizes[line] for line in self.voters]
+        is_usual = 2 * len(found) > len(sizes) and max(sizes) < MAX_RATIO * min(sizes)
+        return () if is_usual and (self._source is None or self._lang == "en") else found
+
+    def labelled(self) -> Iterable[str]:
+        """With a start such as `Translation:`, before what the others have too."""
+        labels = {line: found for line in self.voters if (found := _LABEL.match(line))}
+        if not labels or _COLON.search(self._source or ""):
+            return ()
+        others = [line for line in self.voters if not _COLON.search(line)]
+        if self._source is None and 2 * len(others) < len(self.voters):
+            return ()
+        known = set().union(*map(_stems, others))
+        return (
+            line
+            for line, label in labels.items()
+            if not _stems(label[0]) & known
+            and any(_begins_like(line[label.end() :], other) for other in others)
+        )
+
+    def untranslated(self) -> Iterable[str]:
+        """The source again, if that is surely a sentence and not a name or a command."""
+        words = _WORD.findall(self._source or "")
+        is_prose = len(words) >= 3 and not _ENGLISH_WORDS.isdisjoint(words)
+        if not is_prose and sum(map(str.isalpha, (self._source or "").split())) < MIN_WORDS:
+            return ()
+        return (line for line in self.voters if words[0] in line and _WORD.findall(line) == words)
+
+    def without_layout(self) -> Iterable[str]:
+        """A dash by itself may start a speech, which each language marks in its own way."""
+        parts = text_parts(self._source, Conventions()) if self._source else []
+        head = (self._source or "")[: parts[0][0]] if parts else ""
+        if head in ("- ", "– ", "— ") or not head.removeprefix(" ") or _WORD.search(head):
+            return ()
+        return (line for line in self.voters if not line.startswith(head))
+
+    def looping(self) -> Iterable[str]:
+        """What the source repeats, or else the shortest translation, may be repeated."""
+        model = (self._source or min(self.voters, key=len))[:MAX_LOOP_SEARCH]
+        least = LOOP_RATIO * self._usual(median_low)
+        return (
+            line
+            for line in set(self.voters)
+            if self._sizes[line] > least
+            and without_loops(line[:MAX_LOOP_SEARCH], model).count(GONE) > SLACK
+        )
+
+    def long_for_the_source(self) -> Iterable[str]:
+        return self._longer(self._expected * MAX_SOURCE_RATIO + FORMULA) if self._expected else ()
+
+    def short_for_the_source(self) -> Iterable[str]:
+        return self._shorter(self._expected / MAX_SOURCE_RATIO) if self._expected else ()
+
+    def unfinished(self) -> Iterable[str]:
+        """Short, and without the last stop that the source or most others have.
+
+        Beside only one other, it must also be the start of that one.
+        """
+        short = self._shorter(self._usual(median_high) / UNFINISHED_RATIO)
+        if not (short := [line for line in short if not _FINISHED.match(line)]):
+            return ()
+        finished = list(filter(_FINISHED.match, self.voters))
+        if self._source:
+            return short if finished and _FINISHED.match(self._source) else ()
+        if 2 * len(finished) > len(self.voters):
+            return short
+        telling = (line for line in short if len(_stems(line)) >= MIN_REMARK_WORDS)
+        return (line for line in telling if any(_begins_like(own, line) for own in finished))
+
+    def long(self) -> Iterable[str]:
+        return self._longer(self._usual(median_high) * MAX_RATIO)
+
+    def short(self) -> Iterable[str]:
+        return self._shorter(self._usual(median_low) / MAX_RATIO)
+
+    def unrelated(self) -> Iterable[str]:
+        """With few words that any other has, while the others have much in common."""
+        if len(self.voters) < 3:
+            return ()
+        supports = {line: self._support(self._stems[line]) for line in self.voters}
+        if median(map(supports.__getitem__, self.voters)) <= 2 * MIN_SUPPORT:
+            return ()
+        telling = (line for line in supports if len(self._stems[line]) >= MIN_WORDS)
+        return (line for line in telling if supports[line] < MIN_SUPPORT)
+
+    def with_remarks(self) -> Iterable[str]:
+        """Longer than usual by a start or an end that no other system has."""
+        if len(self.voters) < 3 and not self._expected:
+            return
+        usual = self._usual(median_low)
+        for line in self._longer(usual + MIN_REMARK_LENGTH):
+            parts = _PART.split(line.strip())
+            for side in (parts[:-1], parts[:0:-1]):
+                own = takewhile(lambda part: self._support(_stems(part)) <= REMARK_SUPPORT, side)
+                remark = " ".join(own)
+                is_surplus = self._sizes[line] - usual > REMARK_SURPLUS * length(remark)
+                if is_surplus and len(_stems(remark)) >= MIN_REMARK_WORDS:
+                    yield line
+
+    def _usual(self, middle: Callable[[list[float]], float]) -> float:
+        """The source counts as one more voter."""
+        expected = [self._expected] if self._expected else []
+        return middle([*map(self._sizes.__getitem__, self.voters), *expected])
+
+    def _longer(self, size: float) -> list[str]:
+        return [line for line in self.voters if self._sizes[line] > size]
+
+    def _shorter(self, size: float) -> list[str]:
+        return [line for line in self.voters if self._sizes[line] < size]
+
+    @cached_property
+    def _stems(self) -> dict[str, set[str]]:
+        return {line: _stems(line) for line in set(self.voters)}
+
+    @cached_property
+    def _shared_stems(self) -> set[str]:
+        writers = Counter(chain.from_iterable(map(self._stems.__getitem__, self.voters)))
+        return {stem for stem, count in writers.items() if count > 1}
+
+    def _support(self, stems: set[str]) -> float:
+        return len(stems & self._shared_stems) / max(len(stems), 1)
 
 
 def _stems(text: str) -> set[str]:
     return set(_STEM.findall(spaced_out(text).lower()))
 
 
-def _words_to_translate(source: str) -> list[str]:
-    return [word for word in source.split() if word.isalpha()]
+def _begins_like(line: str, start: str) -> bool:
+    stems = _stems(start)
+    return 2 * len(stems & _stems(line[: len(start) + SLACK])) > len(stems)
 
 
-def _loops(line: str, model: str) -> bool:
-    """Whether a good part of it is repetition, of a kind that `model` does not have."""
-    start = line[:MAX_LOOP_SEARCH]
-    return without_loops(start, model[:MAX_LOOP_SEARCH]).count(GONE) > SLACK
+@cache
+def _remarks(lang: str) -> re.Pattern[str]:
+    """A code fence, a chat model's token, or a remark in English or in the target language."""
+    english, own = conventions_of("en").remarks, conventions_of(lang).remarks
+    return re.compile(rf"```|<\|\w+\|>|{english}|{own}", re.IGNORECASE)

@@ -47,7 +47,7 @@ class Hypotheses(NamedTuple):
 class AlignedMethod(Method):
     """A beam search over aligned translations. A system with an empty line takes no part in it."""
 
-    reads_source = False
+    is_classic = True
 
     def _prepare(self, pool: Pool, beam: int, lm_path: str | None = None) -> None:
         self._text = TokenizedPool(pool)

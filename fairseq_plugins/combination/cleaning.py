@@ -23,11 +23,14 @@ _ESCAPE = re.compile(r"& ?(?:quot|apos|amp|lt|gt|# ?\d{2,4}) ?;")
 _MOSES_JOINER = re.compile(r" @([-,./])@ ")
 _SPLIT_POSSESSIVE = re.compile(r"(?<=\w) (?=['’]s\b)")
 _STRAY_SPACE = re.compile(r' [.,](?:[\s"“”)]|$)| "(?: |$)')
+_SPACING_MARK = re.compile(" [￭␣⍽] ")  # As `morphmt tokenize` writes them.
 _LAST_STOP = re.compile(r"(?<!\.)\.[\s\"“”)]*$")
 
 
 def cleaned(columns: Sequence[Column], lang: str, source: Column | None) -> list[Column]:
-    """Only files that are decomposed, escaped or tokenised throughout change."""
+    """Only files that are decomposed, escaped or tokenised throughout change, unless all agree."""
+    if all(column == columns[0] for column in columns):
+        return list(columns)
     columns = _composed(columns)
     is_escaped = [_is_escaped(column, columns, source) for column in columns]
     unescaped = [own for own, escaped in zip(columns, is_escaped, strict=True) if not escaped]
@@ -64,6 +67,8 @@ def unescape(line: str, witnesses: Sequence[str] = ()) -> str:
 
 def detokenized(line: str, row: Sequence[str], lang: str) -> str:
     """The line with its tokens joined, and a capital if most translations in `row` have one."""
+    if _SPACING_MARK.search(line):
+        return make_tokenizer(lang).detokenize(line.split())
     line = _SPLIT_POSSESSIVE.sub("", _MOSES_JOINER.sub(r"\1", line))
     if not _STRAY_SPACE.search(line):
         return line

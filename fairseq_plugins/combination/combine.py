@@ -17,7 +17,7 @@ from fairseq_plugins.combination.method import (
     load_method,
 )
 from fairseq_plugins.combination.pool import Pool
-from fairseq_plugins.combination.quotes import usual_quotes
+from fairseq_plugins.combination.quotes import KEEP_QUOTES, usual_quotes
 from fairseq_plugins.combination.trust import trust_as_given, trust_by_score, trust_equally
 from fairseq_plugins.evaluation.metrics import AnyScript, References, make_metric
 from fairseq_plugins.reranking.nbest import Hypothesis, check_list_size
@@ -57,7 +57,10 @@ class Combiner:
     ) -> None:
         kind = load_method(method)
         _check_request(pool, method, options, quotes, scorers)
-        self.pool = pool if kind.whole_lines else pool.with_quotes(quotes, quotes_everywhere)
+        self.pool = pool.with_every_vote() if kind.is_classic else pool
+        takes_lines = kind.whole_lines or options.get("splice") == "line"
+        if quotes != KEEP_QUOTES and (quotes or not takes_lines):
+            self.pool = self.pool.with_quotes(quotes, quotes_everywhere)
         self.options = kind.Options(**options)
         self.method: Method = kind(self.pool, self.options, *([scorers] if scorers else []))
 
@@ -143,11 +146,15 @@ def _check_request(
             raise InputError(f"the method {method} has no option {option}")
         if not isinstance(value, types[option]):
             raise InputError(f"the option {option} cannot be {value!r}")
-    if quotes is not None and len(quotes) != 2:
-        raise InputError(f"give an opening and a closing quotation mark, as in „“, not {quotes}")
+    if quotes == KEEP_QUOTES and kind.is_classic:
+        raise InputError(f"the method {method} writes quotation marks anew, so it cannot keep them")
+    if quotes not in (None, KEEP_QUOTES) and len(quotes or "") != 2:
+        raise InputError(
+            f"give an opening and a closing quotation mark, as in „“, or keep; not {quotes}"
+        )
     if quotes and kind.whole_lines:
         raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
-    if pool.source is not None and not kind.reads_source:
+    if pool.source is not None and kind.is_classic:
         raise InputError(f"the method {method} does not read the source")
     if scorers and not kind.takes_scorers:
         raise InputError(f"the method {method} takes no scorer; rescore its --nbest lists instead")
@@ -172,9 +179,11 @@ def _checked_settings(
     return settings
 
 
-def with_combination(pool: Pool, weights: Weights | None = None) -> Pool:
+def with_combination(
+    pool: Pool, weights: Weights | None = None, scorers: Sequence[Scorer] = ()
+) -> Pool:
     """The pool with one more system, `combination`, which combines the others."""
-    lines = Combiner.make(pool, weights).translations()
+    lines = Combiner.make(pool, weights, scorers=scorers).translations()
     rows = [[*row, line] for row, line in zip(pool.lines, lines, strict=True)]
     return Pool(rows, [*pool.systems, "combination"], pool.lang, pool.source)
 

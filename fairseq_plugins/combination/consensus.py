@@ -100,7 +100,7 @@ class Consensus(Method):
         self.feature_names = system_features("agreement", pool.systems)
         self._lists = []
         for index in range(len(pool.lines)):
-            lines = pool.whole_lines(index)
+            lines = pool.choices(index)
             with blaming(f"line {index + 1}"):
                 rows, features = agreements(lines, metric)
             self._lists.append(Candidates([lines[row] for row in rows], features))

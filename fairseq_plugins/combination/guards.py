@@ -9,8 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from fairseq_plugins.text.compiling import cached_njit
+from fairseq_plugins.text.scripts import UNSPACED
 
 # Places in a profile. One place for each digit, each stem and each number follows them.
 # Digits show a number that is repeated in another spelling, as `2,0` beside `1,7-2,0`.
@@ -20,16 +22,19 @@ WORD, NUMBER, QUOTE, OPENING, CLOSING, MARK = range(6)
 STEM_LETTERS = 5
 LOST_COPY = 10  # It outweighs the faults that its digits may seem to be.
 
-_KINDS = {'"': QUOTE} | dict.fromkeys("([（《「【", OPENING) | dict.fromkeys(")]）》」】", CLOSING)
+_KINDS = (
+    {'"': QUOTE} | dict.fromkeys("([«（《「【", OPENING) | dict.fromkeys(")]»）》」】", CLOSING)
+)
 
 
 class Guards(NamedTuple):
     kinds: np.ndarray  # [vocabulary]
     places: np.ndarray  # [vocabulary] Where in the profile a token is counted.
     digits: np.ndarray  # [vocabulary, 10] How often a token has each digit.
+    may_double: np.ndarray  # [vocabulary] As an emoji or a Chinese character may.
     least: np.ndarray  # [profile]
     most: np.ndarray  # [profile]
-    copies: np.ndarray  # The tokens that must be copied from the source.
+    copies: np.ndarray  # The tokens that must be copied from the source, as often as they must.
 
 
 @lru_cache(maxsize=1 << 16)
@@ -40,6 +45,11 @@ def classify(token: str) -> tuple[int, str]:
     if any(map(str.isalpha, token)):
         return WORD, token[:STEM_LETTERS].lower()
     return _KINDS.get(token, MARK), token
+
+
+@lru_cache(maxsize=1 << 16)
+def _may_double(token: str) -> bool:
+    return bool(regex.fullmatch(rf"(?=[{UNSPACED}])\p{{L}}|\p{{Extended_Pictographic}}.*|#", token))
 
 
 def make_guards(
@@ -55,7 +65,10 @@ def make_guards(
     digits = np.zeros((len(kinds), 10), np.int64)
     for token in np.flatnonzero(kinds == NUMBER):
         digits[token] = np.bincount(list(map(int, stems[token])), minlength=10)
-    profiles = np.array([_profile(kinds, places, digits, size, tokens) for tokens in inputs])
+    may_double = np.array(list(map(_may_double, vocabulary)))
+    profiles = np.array(
+        [_profile(kinds, places, digits, may_double, size, tokens) for tokens in inputs]
+    )
 
     ascending = np.sort(profiles, axis=0)
     trust_up_to = trust[profiles.argsort(axis=0)].cumsum(axis=0)
@@ -70,12 +83,17 @@ def make_guards(
     numbers = places[kinds == NUMBER]
     least[numbers], most[numbers] = kept[numbers], np.maximum(median[numbers], 1)
     least[NUMBERS], least[LENGTH] = median[NUMBERS], profiles[:, LENGTH].min()
-    return Guards(kinds, places, digits, least, most, np.array(copies, np.int64))
+    return Guards(kinds, places, digits, may_double, least, most, np.array(copies, np.int64))
 
 
 @cached_njit(nogil=True)
 def _profile(
-    kinds: np.ndarray, places: np.ndarray, digits: np.ndarray, size: int, tokens: np.ndarray
+    kinds: np.ndarray,
+    places: np.ndarray,
+    digits: np.ndarray,
+    may_double: np.ndarray,
+    size: int,
+    tokens: np.ndarray,
 ) -> np.ndarray:
     """Profile a hypothesis, leaving out the boundary tokens at its ends."""
     profile = np.zeros(size, np.int64)
@@ -84,7 +102,7 @@ def _profile(
         token = tokens[position]
         kind = kinds[token]
         profile[places[token]] += 1
-        profile[DOUBLED] += places[token] == places[tokens[position - 1]]
+        profile[DOUBLED] += places[token] == places[tokens[position - 1]] and not may_double[token]
         if kind == NUMBER:
             profile[NUMBERS] += 1
             profile[FIRST_DIGIT:FIRST_STEM] += digits[token]
@@ -103,9 +121,11 @@ def _profile(
 @cached_njit(nogil=True)
 def count_faults(guards: Guards, tokens: np.ndarray) -> int:
     faults = 0
-    profile = _profile(guards.kinds, guards.places, guards.digits, len(guards.most), tokens)
+    profile = _profile(
+        guards.kinds, guards.places, guards.digits, guards.may_double, len(guards.most), tokens
+    )
     for place, count in enumerate(profile):
         faults += max(0, guards.least[place] - count, count - guards.most[place])
-    for copy in guards.copies:
-        faults += LOST_COPY * (not (tokens == copy).any())
+    for index, copy in enumerate(guards.copies):
+        faults += LOST_COPY * ((tokens == copy).sum() < (guards.copies[: index + 1] == copy).sum())
     return faults

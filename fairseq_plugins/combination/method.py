@@ -48,7 +48,8 @@ class Method(ABC):
     Options: ClassVar[type] = NoOptions
     # A method that only chooses among the inputs leaves their quotation marks as they are.
     whole_lines: ClassVar[bool] = False
-    reads_source: ClassVar[bool] = True
+    # A paper's method knows neither the source nor abstentions.
+    is_classic: ClassVar[bool] = False
     takes_scorers: ClassVar[bool] = False  # Then they are the constructor's third argument.
 
     feature_names: list[str]

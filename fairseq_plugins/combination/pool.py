@@ -1,15 +1,17 @@
 """The outputs of several systems: read, named and cleaned, and who has a vote on each line."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import chain
 from pathlib import Path
 
-from fairseq_plugins.combination.abstention import Reason, copies_in, find_abstentions, length_ratio
+from fairseq_plugins.combination.abstention import Reason, find_abstentions, length_ratio
 from fairseq_plugins.combination.cleaning import cleaned
-from fairseq_plugins.combination.likeness import Likeness, compare_systems
-from fairseq_plugins.combination.quotes import restyled, usual_quotes
+from fairseq_plugins.combination.copies import copies_in, required_copies
+from fairseq_plugins.combination.likeness import Likeness, compare_systems, warn_of_shifts
+from fairseq_plugins.combination.quotes import find_typographers, has_curly, restyled, usual_quotes
 from fairseq_plugins.text.errors import InputError, check_distinct
 from fairseq_plugins.text.languages import base_language
 from fairseq_plugins.text.lines import read_parallel
@@ -87,11 +89,13 @@ class Pool:
             raise InputError(f"the source has {len(source)} lines, and the systems {len(rows)}")
         columns = cleaned(list(zip(*rows, strict=True)), lang, source)
         self.lines: list[Sequence[str]] = list(zip(*columns, strict=True))
+        self.written = self.lines  # These keep their quotation marks.
         self.likeness = compare_systems(self.lines, self.systems)
         self._length_ratio = length_ratio(self.lines, source) if source else 1.0
         self.abstentions = list(map(self._abstentions, range(len(rows))))
         for index in range(len(rows)):
             self._check_length(index)
+        warn_of_shifts(self.lines, self.abstentions, self.systems, source)
 
     @classmethod
     def read(
@@ -106,25 +110,37 @@ class Pool:
     def reordered(self, order: Sequence[int]) -> Pool:
         pool = copy(self)
         pool.systems = [self.systems[system] for system in order]
-        pool.lines = [[row[system] for system in order] for row in self.lines]
+        pool.lines = pool.written = [[row[system] for system in order] for row in self.lines]
         pool.abstentions = [[row[system] for system in order] for row in self.abstentions]
         pool.likeness = Likeness(*(values[list(order)] for values in self.likeness))
         return pool
 
-    def with_quotes(self, quotes: str | None, everywhere: bool = False) -> Pool:
-        """With quotations in one style, by default the commonest.
-
-        A line on which all systems agree is left alone, unless `everywhere`.
-        """
+    def with_every_vote(self) -> Pool:
         pool = copy(self)
-        pool.quotes = style = quotes or usual_quotes(chain.from_iterable(self.lines))
-        if style:
-            pool.lines = [
-                [restyled(line, style) for line in row]
-                if everywhere or len(set(self.votes(index)) - {""}) > 1
-                else row
-                for index, row in enumerate(self.lines)
-            ]
+        pool.abstentions = [[None] * len(self.systems)] * len(self.lines)
+        return pool
+
+    def with_quotes(self, quotes: str | None, everywhere: bool = False) -> Pool:
+        """With quotations in one style, except on lines where all agree, unless `everywhere`.
+
+        Without `quotes` it is the systems' commonest, or else one that the line's systems have.
+        """
+        pool, votes = copy(self), list(map(self.votes, range(len(self.lines))))
+        pool.quotes, pool.lines = quotes or usual_quotes(chain(*votes)), []
+        typographers = find_typographers(votes)
+        for row, own in zip(self.lines, votes, strict=True):
+            style = pool.quotes if everywhere or len(set(own) - {""}) > 1 else None
+            if style and not quotes and not all(mark in "".join(own) for mark in style):
+                style = usual_quotes(own)
+            # Where even they write plain marks, those are code.
+            if (
+                not everywhere
+                and any('"' in own[s] for s in typographers)
+                and not has_curly("".join(own))
+            ):
+                style = None
+            changed = {line: restyled(line, style) for line in set(own)} if style else {}
+            pool.lines.append([changed.get(line, line) for line in row])
         return pool
 
     def votes(self, index: int) -> list[str]:
@@ -134,12 +150,14 @@ class Pool:
 
     def copies(self, index: int) -> list[str]:
         """What the translation of a line must copy from the source."""
-        return copies_in(self.source[index]) if self.source else []
+        return required_copies(self.source[index], self.votes(index)) if self.source else []
 
-    def whole_lines(self, index: int) -> list[str]:
+    def choices(self, index: int) -> list[str]:
         """As `votes`, but only those that keep most of what must be copied."""
         votes, copies = self.votes(index), self.copies(index)
-        kept = [sum(text in line for text in copies) for line in votes]
+        kept = [
+            (Counter(copies) & Counter(copies_in(line))).total() if copies else 0 for line in votes
+        ]
         return [line if own == max(kept) else "" for line, own in zip(votes, kept, strict=True)]
 
     def _abstentions(self, index: int) -> list[Reason | None]:

@@ -18,7 +18,8 @@ from fairseq_plugins.text.errors import InputError
 logger = logging.getLogger(__name__)
 
 RIDGE = 30.0  # A system's offset is half believed when about so many of its lines are scored.
-START_WEIGHT = {True: 10.0, False: 100.0}  # Of a scorer, by whether it gives probabilities.
+# Untuned, these are worth so many points of chrF: an e-fold of trust, a nat a token, a cosine.
+CHRF_PER_E_FOLD, CHRF_PER_NAT, CHRF_PER_COSINE = 10.0, 10.0, 100.0
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class QualityEstimation(Method):
         self._chrf = AnyScript(make_metric("chrf"))
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:
-        scorers = [START_WEIGHT[scorer.is_probability] for scorer in self._scorers]
-        return np.hstack([np.log(trust * len(trust)), 1.0, scorers])
+        scorers = [CHRF_PER_NAT if own.is_probability else CHRF_PER_COSINE for own in self._scorers]
+        return np.hstack([CHRF_PER_E_FOLD * np.log(trust * len(trust)), 1.0, scorers])
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
         for index, (systems, features) in enumerate(self._all_features):
@@ -77,11 +78,12 @@ class QualityEstimation(Method):
         scaled = differences / scales
         gram = scaled.T @ scaled + RIDGE * np.eye(len(scales))
         weights = np.linalg.solve(gram, scaled.T @ leads) / scales
+        means = np.ma.masked_invalid(scores).mean(axis=1)
         logger.info(
-            "mean score on the %d tuning lines: %.4g chosen, %.4g for all systems",
+            "mean score on the %d tuning lines: %.4g chosen, %.4g for the best system, %s",
             len(lists),
             np.mean([own[(features @ weights).argmax()] for features, own in lists]),
-            np.mean([own.mean() for _, own in lists]),
+            *(means.max(), self._pool.systems[means.argmax()]),
         )
         return weights
 
@@ -91,7 +93,7 @@ class QualityEstimation(Method):
 
     def _features(self, lines: Sequence[int]) -> Iterator[tuple[list[int], np.ndarray]]:
         """For each line, the systems that may be chosen, and a row of features for each."""
-        rows = [self._pool.whole_lines(index) for index in lines]
+        rows = [self._pool.choices(index) for index in lines]
         voters = [
             [system for system, line in enumerate(row) if line] or [row.index("")] for row in rows
         ]

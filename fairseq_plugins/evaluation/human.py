@@ -4,6 +4,8 @@ import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +74,7 @@ def read_line_scores(
         if not valid:
             raise InputError(
                 f"{file_name}, line {number}: expected a segment from 1 to "
-                f"{count} and a score such as 0.85"
+                f"{count} and a score such as 0.85, found {'\t'.join(row)[:60]!r}"
             )
         judged_names.add(name)
         sums[names == name, segment - 1] += score
@@ -87,17 +89,27 @@ def read_line_scores(
 
 def _comet_table(table: Table, system_of: Mapping[str | Path, str]) -> Table:
     """COMET names a system by its path as typed, and counts segments from 0."""
-    names = {Path(file).name: system for file, system in system_of.items()}
-    names |= {str(Path(file)): system for file, system in system_of.items()}
+
+    @cache
+    def system_named(file: str) -> str:
+        """The one whose path ends most alike, since COMET may have run in another folder."""
+        ends = {system: _shared_end(file, own) for own, system in system_of.items()}
+        best = [system for system, size in ends.items() if size == max(ends.values()) > 0]
+        return best[0] if len(best) == 1 else file
+
     rows = [(0, ["system", "segment", "score"])]
     for number, cells in table:
         if segment := COMET_SEGMENT.fullmatch(line := "\t".join(cells)):
-            file = Path(segment["file"])
-            system = names.get(str(file)) or names.get(file.name, segment["file"])
+            system = system_named(segment["file"])
             rows.append((number, [system, str(int(segment["number"]) + 1), segment["score"]]))
         elif not COMET_SUMMARY.fullmatch(line):
             rows.append((number, []))
     return rows
+
+
+def _shared_end(first: str | Path, second: str | Path) -> int:
+    pairs = zip(Path(first).parts[::-1], Path(second).parts[::-1], strict=False)
+    return sum(takewhile(bool, (a == b for a, b in pairs)))
 
 
 def correlate(measurement: Measurement, human: np.ndarray) -> Correlation:

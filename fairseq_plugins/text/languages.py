@@ -88,7 +88,7 @@ _CONVENTIONS = {
         remarks=r"\b(?:(?:the|this|my|an?|no|\w+(?:al|ate|ble|ish|ese|ch|an)) translations?\b"
         r"|(?:to|not|n['’]t|be) translated?\b|translating\b|translation:|as an AI\b"
         r"|I (?:apologi[sz]e|can(?:no|['’])t (?:help|assist|provide|fulfill?))"
-        r"|I(?: am|['’]m) (?:sorry, but|unable|not able)|please (?:note|provide))",
+        r"|I(?: am|['’]m) (?:sorry, (?:but|I can)|unable|not able)|please (?:note|provide))",
     ),
     "cs": Conventions(
         abbreviations="aj apod atd atp č čl doc dr hod ing kpt mil mj mjr mld např odst plk popř "
@@ -110,6 +110,7 @@ _CONVENTIONS = {
         name_endings="a ovi em e",
         infinitive="[aáeěiíuyýc]t|(?<!o)st",
         early_verbs=True,
+        remarks=r"nem(ohu|ůžu) (vám |to |s tím |tento text )*(pomoci|přeložit)|zde je překlad",
         clause_openers=r"a|ale|avšak|nebo|ani|že|(a|kdy)by\w*|kter\w+|kd\w+|co|což|jak\w*|proč|kam"
         r"|proto(že)?|takže|pokud|jestli(že)?|zda|než|až|aniž|ačkoli\w?|zatímco|přičemž|neboť|i"
         r"|je[nhj]\w*ž|jež|dokud|přestože|tak|pak",
@@ -131,9 +132,9 @@ _CONVENTIONS = {
     "de": Conventions(
         titles="dr prof bzw ca evtl ggf inkl sog vgl zzgl bspw Hr Fr St Nr Mr Mrs Ms Mio Mrd",
         before_numbers="abs art tel",
+        remarks=r"kann (ich )?(\w+ ){0,4}nicht (übersetzen|helfen)|hier ist die übersetzung",
         clause_openers=r"und|aber|oder|sondern|denn|doch|dass|weil|wenn|ob|obwohl|als|wie|wo|was"
-        r"|da|damit|um|während|bevor|nachdem|bis|indem|so|sodass|also|dann|wobei|warum|de(r|ren|ssen)"
-        r"|die|das|welche\w?",
+        r"|da|damit|um|während|bevor|nachdem|bis|indem|so|sodass|also|dann|wobei|warum|welche\w?",
         ordinals_have_stops=True,
         forms_of_address=(
             r"(?i)du|dich|dir|dein\w{0,2}|(?!meist|zumeist)\w+[nlhßb]st(?<!selbst)(?<!sonst)(?<!kunst)(?<!dienst)",
@@ -165,6 +166,7 @@ _CONVENTIONS = {
         name_endings="s a am u",
         infinitive="t|ties",
         early_verbs=True,
+        remarks=r"nevaru (\w+ ){0,2}(palīdzēt|(iz|pār)?tulkot)",
         clause_openers=r"un|bet|vai|ka|kas|ko|kam|kur\w*|kad|kā|kād\w*|kāpēc|lai|jo|ja|taču|tomēr"
         r"|tāpēc|kamēr|nekā|līdz|cik|tad|nevis",
         forms_of_address=("(?i)tu|tev[i]?|tav[sauā]|tavi", "(?i)jūsu?|jums"),
@@ -186,6 +188,7 @@ _CONVENTIONS = {
         name_endings="in ia iin issa ista illa ilta ille",
         infinitive="(?:[aeiouyäö]t?|d|ll|nn|rr|st)[aä]",
         early_verbs=True,
+        remarks=r"en (voi|pysty) (auttaa|auttamaan|kääntää|kääntämään)",
         clause_openers=r"ja|mutta|tai|vaan|että|ettei\w*|jo(ka|tka|nka|ta|ita|iden|hon|ihin)"
         r"|joi?(ss|st|ll|lt)[ae]|jolloin|jotta|joten|mi(kä|tä|ten|ksi|ssä)|kun|kuin|kuten|koska|jos"
         r"|sillä|vaikka|eikä|kuinka",
@@ -194,11 +197,17 @@ _CONVENTIONS = {
             r"(?i)te|tei(dän|tä|l\w\w)|olette",
         ),
     ),
-    "fr": Conventions(forms_of_address=("(?i)tu|te|toi|ta|tes|t['’].+", "(?i)vous|votre|vos")),
-    "ru": Conventions(
-        forms_of_address=("(?i)ты|теб[яе]|тобой|тво\\w+", "(?i)вы|вас|вами?|ваш\\w*")
+    "fr": Conventions(
+        remarks=r"ne peux pas (vous )?(aider|traduire)|voici la traduction",
+        forms_of_address=("(?i)tu|te|toi|ta|tes|t['’].+", "(?i)vous|votre|vos"),
     ),
-    "zh": Conventions(forms_of_address=("你", "您")),
+    "ru": Conventions(
+        remarks=r"не могу (\w+ ){0,2}(помочь|перевести)|вот перевод",
+        forms_of_address=("(?i)ты|теб[яе]|тобой|тво\\w+", "(?i)вы|вас|вами?|ваш\\w*"),
+    ),
+    "zh": Conventions(
+        remarks="我?(无法|不能)(翻译|协助)|以下是.{0,8}翻译", forms_of_address=("你", "您")
+    ),
 }
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from fairseq_plugins.combination.abstention import Reason, copies_in, find_abstentions
+from fairseq_plugins.combination.abstention import Reason, find_abstentions
 from fairseq_plugins.combination.combine import Combiner
+from fairseq_plugins.combination.copies import copies_in
 from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.text.errors import InputError
 
@@ -93,11 +94,7 @@ def test_what_must_be_copied_is_copied(method, text):
 @pytest.mark.parametrize("method", CHOOSING)
 def test_a_shifted_file_is_reported_and_has_no_vote(method, caplog):
     """Case 58."""
-    lines = [
-        " ".join(f"{letter}{number}x{word}" for letter in "abcd")
-        for number in range(30)
-        for word in "y"
-    ]
+    lines = [" ".join(f"{letter}{number}" for letter in "abcd") for number in range(30)]
     rows = [[line, line.upper()[:3] + line[3:], lines[i - 1]] for i, line in enumerate(lines)]
     chosen = combine(rows, method=method, system_weights=[2, 1, 50])
     assert all(line in row[:2] for line, row in zip(chosen, rows, strict=True))
@@ -108,3 +105,80 @@ def test_a_shifted_file_is_reported_and_has_no_vote(method, caplog):
 def test_the_papers_methods_refuse_a_source(method):
     with pytest.raises(InputError, match="does not read the source"):
         combine([GOOD], [SOURCE], method=method)
+
+
+@pytest.mark.parametrize(
+    ("row", "reasons"),
+    [
+        (["Starý pes spí před naším domem, protože", GOOD[1]], [Reason.CUT_OFF, None]),
+        (["Starý pes.", "", GOOD[0]], [None, Reason.EMPTY, None]),
+        (
+            ["Vláda schválila nový rozpočet", "Kabinet dnes dal zelenou návrhu státních výdajů."],
+            [None, None],
+        ),
+    ],
+)
+def test_of_two_voters_neither_is_a_majority(row, reasons):
+    assert find_abstentions(row, "cs") == reasons
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+def test_a_copy_is_whole_and_no_reason_to_leave_a_line_untranslated(method):
+    source, translated = "Good morning everyone #blessed", "Dobré ráno všem #požehnaný"
+    assert combine([[translated] * 4 + [source]], [source], method=method) == [translated]
+    row = ["@user44 ahoj", "@user44 ahoj", "@user4 ahoj"]
+    assert combine([row], ["@user4 hi"], method=method) == row[-1:]
+
+
+MUSEUM = "The museum is closed on Mondays.", "Muzeum je v pondělí zavřené."
+
+
+@pytest.mark.parametrize("junk", ["Překlad: {}", "{} Snad pomohlo!", "{}<|im_end|>", "```{}```"])
+def test_a_majoritys_line_beats_the_same_with_more(junk):
+    assert combine([[junk.format(MUSEUM[1]), MUSEUM[1], MUSEUM[1]]]) == [MUSEUM[1]]
+
+
+@pytest.mark.parametrize(
+    ("source", "good", "bad"),
+    [
+        (*MUSEUM, f"Překlad: {MUSEUM[1]}"),
+        (*MUSEUM, "Promiňte, nemohu s tím pomoci."),
+        ("Save your changes.", "Uložte změny.", "Save your changes"),
+        ("## Getting started", "## Začínáme", "První kroky"),
+        ("    - Install it", "    - Nainstalujte to", "- Nainstalujte to"),
+        (
+            "Click <b>Save</b> or <b>Exit</b>.",
+            "Dejte <b>Uložit</b> či <b>Konec</b>.",
+            "Dejte <b>Uložit</b> či Konec.",
+        ),
+        ("Great job 🎉🎉🎉", "Dobrá práce 🎉🎉🎉", "Dobrá práce"),
+    ],
+)
+def test_with_the_source_one_good_line_beats_two_bad_ones(source, good, bad):
+    assert combine([[bad, bad, good]], [source]) == [good]
+
+
+@pytest.mark.parametrize(
+    ("source", "row"),
+    [
+        ("Best,", ["よろしくお願いいたします。"] * 2 + ["最高、"]),
+        (
+            "Please close the door when you leave the room.",
+            ["กรุณาปิดประตูเมื่อออกจากห้อง"] * 2 + ["กรุณาปิดประตูด้วยเมื่อคุณออกจากห้อง"],
+        ),
+        ("lfg $tslq lol", ["lfg $tslq lol"] * 2 + ["Připravte si další informace."]),
+    ],
+)
+def test_the_source_silences_no_sound_majority(source, row):
+    assert find_abstentions(row, "xx", source)[:2] == [None, None]
+
+
+def test_a_file_that_slips_midway_and_a_shifted_source_are_reported(caplog):
+    lines = [
+        " ".join(f"{n}{letter}" for letter in "abcdefghijklmnop"[: 6 + n * 7 % 10])
+        for n in range(100, 190)
+    ]
+    rows = [[line, line, lines[i - (i >= 50)]] for i, line in enumerate(lines)]
+    assert combine(rows) == lines and [record.args for record in caplog.records] == [("s2", 51)]
+    combine([[line] * 2 for line in lines], lines[1:] + lines[:1])
+    assert "the source seems to be a line off" in caplog.text

@@ -36,6 +36,7 @@ def test_a_file_given_twice_is_refused():
         ("Hoy 's e @-@ mail came .", "Hoy's e-mail came."),
         ("pes řekl : &quot; Ano , pes spí . &quot;", 'Pes řekl: "Ano, pes spí."'),
         ("Ri\u0304ga", "Rīga"),
+        ("Je to rušný … ￭ den .", "Je to rušný…den."),
         ("a&#10;b", "a b"),
     ],
 )
@@ -58,9 +59,10 @@ def test_an_escaped_file_keeps_the_entities_that_the_source_has():
 
 def test_files_that_are_all_tokenised_or_all_decomposed():
     lines = [f"Pes {number} spí , že ." for number in range(10)]
-    assert Pool(zip(lines, lines, strict=True), "ab", "cs").lines[0] == ("Pes 0 spí, že.",) * 2
+    rows = [(line, line.replace("spí", "bdí")) for line in lines]
+    assert Pool(rows, "ab", "cs").lines[0] == ("Pes 0 spí, že.", "Pes 0 bdí, že.")
     decomposed = unicodedata.normalize("NFD", "Příliš")
-    assert pool_of(decomposed, decomposed).lines == [(decomposed, decomposed)]
+    assert pool_of(decomposed, f"{decomposed}!").lines[0][0] == decomposed
 
 
 def test_classic_methods_read_escaped_tokenised_and_curly_outputs_alike():
@@ -97,6 +99,7 @@ def test_classic_methods_attach_quotes_and_lean_them_the_right_way():
 def test_the_usual_quotes_are_the_commonest():
     assert usual_quotes(["Řekl: „Ano.“", "„Ne,“ řekl.", 'Je "dobrý".']) == "„“"
     assert usual_quotes(["他说：“好。”所谓“民主”的"]) == "“”"
+    assert usual_quotes(['„Ano."', '„Ne."', "„Snad.“"]) == "„“"
     assert usual_quotes(["Nic.", 'print("a")']) is None
 
 
@@ -104,6 +107,9 @@ def test_the_usual_quotes_are_the_commonest():
     ("line", "expected"),
     [
         ('Řekl: "Ano," a ("šel").', "Řekl: „Ano,“ a („šel“)."),
+        ('Pole ["a", "b"] a git commit -m "oprava"', 'Pole ["a", "b"] a git commit -m "oprava"'),
+        ('Řekl: "Čtu »Babičku« rád."', "Řekl: „Čtu »Babičku« rád.“"),
+        ('"Jdu."Ticho.', "„Jdu.“Ticho."),
         ('"Začal mluvit.', "„Začal mluvit."),
         ('Film "Rocky 2" a monitor 27" a', 'Film „Rocky 2“ a monitor 27" a'),
         ('Řekl "ano" a print("ahoj"), x = "a b"', 'Řekl „ano“ a print("ahoj"), x = "a b"'),

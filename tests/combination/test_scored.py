@@ -85,7 +85,6 @@ def test_tuning_learns_to_go_against_a_scorer_that_is_wrong_and_asks_it_once():
     ]
     references = [[f"Pes {n} dnes spí doma."] for n in range(80)]
     critic, options = Dislikes("spí"), {"splice": "line"}
-    critic.is_probability = True
     weights = tune_combination(
         pool_of(rows), references, options=options, scorers=[critic], tuner="mert"
     )

@@ -71,7 +71,7 @@ def awkward_line(rng):
 def test_unanimous_inputs_come_out_unchanged(settings):
     rng = random.Random(0)
     lines = [*AWKWARD, *(awkward_line(rng) for _ in range(150)), ""]
-    for part in (lines, *([line] for line in AWKWARD)):
+    for part in (lines, ["git add ."] * 10, *([line] for line in AWKWARD)):
         pool = pool_of([[line] * 3 for line in part])
         assert list(Combiner.make(pool, **settings).translations()) == part
 
@@ -87,7 +87,7 @@ def test_a_learnt_style_of_quotes_spares_unanimous_lines_and_a_given_one_does_no
 
 
 @pytest.mark.parametrize("rule", SPLICES)
-def test_every_token_is_written_as_an_input_wrote_it_after_the_same_token(rule):
+def test_every_two_neighbouring_characters_are_neighbours_in_an_input(rule):
     rng = random.Random(1)
     words = [*(own for own in AWKWARD if not {*own} & {*'"«“&'}), "Pes", "spí.", "a,", "kočka"]
     rows = []
@@ -130,7 +130,7 @@ def test_the_majoritys_spacing_wins():
     assert combine(["Je to 3,5% ", "Je to 3,5 %", "Je to 3,5 %"]) == "Je to 3,5 %"
 
 
-def test_each_rule_reaches_what_the_bolder_one_reaches_and_no_more():
+def test_each_rule_reaches_more_than_the_safer_one():
     def line(a, b, c, d):
         return f"{a} pes {b}, když {c}. Kočka {d}."
 
@@ -152,6 +152,11 @@ def test_each_rule_reaches_what_the_bolder_one_reaches_and_no_more():
         ("cs", "Stalo se to 3. Května tady.", "Bylo to 3. Května tam."),
         ("cs", "Mluvil s prof. Novákem doma.", "Viděl se s prof. Novákem venku."),
         ("cs", "Je to *moc, ale* dobré.", "Bylo to moc, ale slabé."),
+        ("cs", "Tam je kamera. Zhasla včera.", "Tady je foťák. Zhasl dnes."),
+        ("de", "Ich werde Vor- und Nachteile zeigen.", "Ich zeige Vor- und Nachteile."),
+        ("de", "Sie dürfen alle, die kommen, die Wahl haben.", "Sie haben, die kommen, die Wahl."),
+        ("de", "Er hat den Mann, der dort steht, gesehen.", "Er sah einen Mann, der hier wartet."),
+        ("de", "Erwähne bitte, dass du ihn kennst.", "Sagen Sie, dass Sie es wissen."),
         ("de", "Er schloss sich Tom, Ben und Eva an.", "Er ging zu Tom, Ben und Eva."),
         (
             "de",
@@ -179,3 +184,35 @@ def test_a_long_input_gives_the_same_lines_as_its_parts():
         [f"Pes {n} spí. Kočka {word}." for word in ("pije", "loví", "pije")] for n in range(300)
     ]
     assert list(Combiner.make(pool_of(rows)).translations()) == [row[0] for row in rows]
+
+
+def test_untuned_a_line_gets_no_quotation_marks_that_its_systems_lack():
+    rows = [["Řekl „ano“.", 'Řekl "ano".', 'Řekl "ano".']] * 3 + [
+        ["Dí „ne“.", "Dí „ne“.", "Dí „ne“!"]
+    ] * 3
+    rows += [['Spusťte echo "a"'] * 2 + ['Zadejte echo "a"']]
+    lines = list(Combiner.make(pool_of(rows)).translations())
+    assert (lines[0], lines[-1]) == ("Řekl „ano“.", 'Spusťte echo "a"')
+    assert (
+        next(Combiner.make(pool_of(rows), options={"splice": "line"}).translations())
+        == 'Řekl "ano".'
+    )
+
+
+def test_a_line_of_thousands_of_tokens_is_chosen_whole():
+    rng = random.Random(3)
+    parts = ["".join(chr(rng.randrange(0x4E00, 0x6000)) for _ in range(1500)) for _ in range(3)]
+    lines = ["。".join(part + "甲乙"[i == own] for i, part in enumerate(parts)) for own in range(3)]
+    assert combine(lines, lang="zh") in lines
+
+
+def test_quotes_are_restyled_as_pairs_or_not_at_all():
+    french = ["Il a dit « oui ».", "Il a dit « oui ».", 'Il a dit "oui".']
+    assert combine(french, lang="fr") == combine(french, lang="fr", quotes="“”") == french[0]
+    assert combine(['Řekl "ano".', 'Řekl "ano".', "Řekl „ne“."], quotes="keep") == 'Řekl "ano".'
+
+
+def test_plain_marks_are_code_where_a_system_that_writes_curly_ones_has_them_too():
+    rows = [['Řekl "ano".', "Řekl „ano“."]] * 9 + [['return "yes"  # ano', 'return "yes"  # jo']]
+    lines = [row[0] for row in pool_of(rows).with_quotes("„“").lines]
+    assert lines == ["Řekl „ano“."] * 9 + [rows[-1][0]]

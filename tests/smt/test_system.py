@@ -160,6 +160,10 @@ def test_commands_train_tune_and_translate(small_data, tmp_path, morphmt):
         *("smt", "train", "--data", small_data, "--src", "en", "--tgt", "cs", "--out", model),
         *("--reordering", "hierarchical", "word", "--lm", tmp_path / "lm.arpa"),
     )
+    refused = morphmt(
+        "smt", "tune", model, "--data", small_data, "--out", "/proc/w.json", fails=True
+    )
+    assert "cannot be written" in refused.stderr and "round" not in refused.stderr
     morphmt("smt", "tune", model, "--data", small_data, "--rounds", 1, "--without", "word")
     labels = {name.partition("[")[0] for name in Model(model).weights().features}
     assert {"HierarchicalReordering0", "LM0", "LM1"} <= labels

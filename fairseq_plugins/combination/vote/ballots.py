@@ -1,5 +1,6 @@
 """One sentence's translations as n-gram votes, and the evidence that a reference has an n-gram."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -26,6 +27,7 @@ from fairseq_plugins.text.compiling import cached_njit
 from fairseq_plugins.text.languages import conventions_of
 
 BOUNDARY = ""
+MAJORITY_TRUST = 0.45  # Under a half, since systems that always agree share one vote.
 MAX_ORDERS = {"word": 4, "character": 6}
 VOTE_EVIDENCE = (
     *("bias", "share", "log_share", "repeat", "lone_voter", "log_voters", "unanimous"),
@@ -68,6 +70,18 @@ class Ballot:
     def translations(self) -> list[np.ndarray]:
         """Each as a hypothesis: its positions in `tokens`."""
         return [np.arange(*bounds) for bounds in pairwise([0, *self.ends.tolist()])]
+
+    def majority(self) -> bytes | None:
+        """The tokens that most systems wrote, unless those have little of the trust."""
+        lines = [self.tokens[own].tobytes() for own in self.translations()]
+        commonest, count = Counter(lines).most_common(1)[0]
+        if 2 * count <= len(lines):
+            return None
+        return (
+            commonest
+            if self.trust @ [own == commonest for own in lines] >= MAJORITY_TRUST
+            else None
+        )
 
     def inputs(self, lang: str) -> Inputs:
         roles, depths = np.zeros((2, len(self.tokens)), np.int32)

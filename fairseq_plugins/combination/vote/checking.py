@@ -14,12 +14,10 @@ from fairseq_plugins.combination.vote.line_search import LineSearch
 from fairseq_plugins.combination.vote.seams import (
     AFTER,
     CLAUSE,
-    DONOR_AFTER,
-    DONOR_FIRST,
     FIRST,
+    LINE,
     SENTENCE,
     START,
-    STOP,
     WORD,
     find_blocks,
     forms_of_address,
@@ -29,10 +27,8 @@ from fairseq_plugins.reranking.scorers import Score
 from fairseq_plugins.reranking.tuning_set import Candidates
 from fairseq_plugins.reranking.weights import model_scores
 
-# By whether a scorer gives probabilities: its untuned weight, and how far a sentence that was
-# spliced by words may fall behind the safe one, in nats a token or in cosine.
-START_WEIGHT = {True: 0.5, False: 100.0}
-MAX_LOSS = {True: 0.05, False: 0.01}
+# A scorer's weight until it is tuned.
+WEIGHT_PER_NAT, WEIGHT_PER_COSINE = 0.3, 100.0
 
 
 class Change(NamedTuple):
@@ -44,42 +40,47 @@ class Change(NamedTuple):
 class Revision:
     """A line's safe combination, and the changes to it that the scorers are asked about.
 
-    Under the rule for words these are its sentences as spliced by words; else, the inputs' own.
+    Under the rule for words these are the splices that the votes favour, and none may lower a
+    scorer's score per token. Under the other rules they are the inputs' own sentences or lines.
     """
 
     def __init__(self, search: LineSearch, rule: int) -> None:
+        rule = LINE if search.is_too_long else rule
         self._search, self._is_bold = search, rule == WORD
         self._safe = safe = search.best(min(rule, CLAUSE), 1)[0][0]
-        faults, changes = search.faults(safe), {}
-        for donor in search.climb(WORD, safe) if self._is_bold else search.translations:
-            for splice in find_blocks(search.inputs, min(rule, SENTENCE), safe, donor):
+        changes: dict[str, Change] = {}
+        donors = search.climb(WORD, safe) if self._is_bold else search.translations
+        unit = SENTENCE if rule == CLAUSE else rule
+        for donor in donors:
+            for splice in find_blocks(search.inputs, unit, safe, donor):
                 changed = spliced(safe, donor, splice)
-                if search.faults(changed) <= faults and self._address(changed) == self._address(
-                    safe
-                ):
-                    changes[search.text(changed)] = Change(donor, splice, changed)
-        self._changes = list(changes.values())
+                changes.setdefault(search.text(changed), Change(donor, splice, changed))
+        self._changes = [own for own in changes.values() if self._is_sound(own.hypothesis)]
         self._gains: list[np.ndarray] = []
-        self._passed = np.ones(len(changes), bool)
+        self._passed = np.ones(len(self._changes), bool)
 
-    def texts(self, whole_lines: bool) -> list[str]:
-        """For each change, the text before it and after it."""
+    def texts(self, with_source: bool) -> list[str]:
+        """For each change, the sentences that it touches, without it and with it.
+
+        A scorer that reads the source gets the whole line.
+        """
         spans: list[np.ndarray] = []
-        for donor, splice, changed in self._changes:
-            if whole_lines:
-                spans += self._safe, changed
-            else:
-                spans.append(self._sentences(self._safe, splice[FIRST], splice[AFTER]))
-                spans.append(self._sentences(donor, splice[DONOR_FIRST], splice[DONOR_AFTER]))
+        roles = self._search.inputs.roles[self._safe]
+        starts = [] if with_source else np.flatnonzero(roles & START).tolist()
+        for _, splice, changed in self._changes:
+            start = max((own for own in starts if own <= splice[FIRST]), default=0)
+            later = (own for own in starts if own >= max(splice[AFTER], start + 1))
+            rest = len(self._safe) - min(later, default=len(self._safe))
+            spans += (own[start : len(own) - rest] for own in (self._safe, changed))
         return [self._search.text(span).strip() for span in spans]
 
-    def add_scores(self, scores: Sequence[Score], is_probability: bool) -> None:
+    def add_scores(self, scores: Sequence[Score]) -> None:
         """Take what one scorer gave to `texts`. Its feature is a change's gain at equal length."""
         totals, lengths = np.reshape(scores, (-1, 2, 2)).T
         gains = totals[1] / lengths[1] - totals[0] / lengths[0]
         self._gains.append(gains * lengths.mean(axis=0))
         if self._is_bold:
-            self._passed &= gains >= -MAX_LOSS[is_probability]
+            self._passed &= gains >= 0
 
     def best(self, weights: np.ndarray, size: int) -> Candidates:
         changes = list(compress(self._changes, self._passed))
@@ -106,17 +107,15 @@ class Revision:
                 trial = self._safe
                 for other in sorted([*chosen, row], key=lambda own: -changes[own].splice[FIRST]):
                     trial = spliced(trial, changes[other].donor, changes[other].splice)
-                if self._search.faults(trial) <= self._search.faults(self._safe):
+                if self._is_sound(trial):
                     best, chosen = trial, [*chosen, row]
         return best, chosen
 
-    def _address(self, hypothesis: np.ndarray) -> int:
+    def _is_sound(self, hypothesis: np.ndarray) -> bool:
         """A scorer that reads one sentence cannot see that it says `you` unlike the others."""
         inputs = self._search.inputs
-        return forms_of_address(inputs, inputs.tokens[hypothesis]) if self._is_bold else 0
-
-    def _sentences(self, hypothesis: np.ndarray, first: int, after: int) -> np.ndarray:
-        """A block with those of its seams that belong to it: a first word, or a last stop."""
-        roles = self._search.inputs.roles
-        has_start, has_stop = roles[hypothesis[first - 1]] & START, roles[hypothesis[after]] & STOP
-        return hypothesis[first - bool(has_start) : after + bool(has_stop)]
+        new, old = (
+            forms_of_address(inputs, inputs.tokens[own]) for own in (hypothesis, self._safe)
+        )
+        faults = self._search.faults
+        return faults(hypothesis) <= faults(self._safe) and (new == old or not self._is_bold)

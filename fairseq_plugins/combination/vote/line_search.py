@@ -13,6 +13,8 @@ from fairseq_plugins.combination.vote.splicing import Channel, climb, measure
 from fairseq_plugins.combination.vote.tokens import Translation, token_of
 from fairseq_plugins.reranking.weights import model_scores
 
+MAX_TOKENS = 3_000  # Longer lines are chosen whole, since aligning them takes quadratic time.
+
 
 class Ranked(NamedTuple):
     """Distinct hypotheses, best first."""
@@ -35,7 +37,9 @@ class LineSearch:
     ) -> None:
         ballot = Ballot(translations, model.trust)
         self.translations, self.inputs = ballot.translations(), ballot.inputs(lang)
+        self.is_too_long = max(map(len, self.translations)) > MAX_TOKENS
         self._weights, self._pieces = weights, ballot.pieces()
+        self._majority = ballot.majority()
         word_features = MAX_ORDERS["word"] + 2
         parts = weights[:word_features], weights[word_features:]
         self._channels = [
@@ -52,13 +56,18 @@ class LineSearch:
     def best(self, rule: int, size: int) -> tuple[list[np.ndarray], np.ndarray]:
         """Up to `size` hypotheses, and their features."""
         ranked = self._rank(self.translations)
-        if rule != LINE and len(ranked.hypotheses) > 1:
+        if rule != LINE and not self.is_too_long and len(ranked.hypotheses) > 1:
             found = list(ranked.hypotheses)
             # The best input may have a fault that no splice mends, so a sound one starts too.
             for start in sorted({0, ranked.sound[0]}):
                 found += self.climb(rule, found[start], size)
             ranked = self._rank(found)
-        rows = ranked.sound[:size]
+        rows = ranked.sound
+        if self._majority:
+            # Whatever would beat the majority's line does so only by saying more.
+            tokens = [self.inputs.tokens[ranked.hypotheses[row]].tobytes() for row in rows]
+            rows = rows[tokens.index(self._majority) :] if self._majority in tokens else rows
+        rows = rows[:size]
         return [ranked.hypotheses[row] for row in rows], ranked.features[rows]
 
     def climb(self, rule: int, start: np.ndarray, size: int = 1) -> list[np.ndarray]:

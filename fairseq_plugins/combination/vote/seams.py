@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairseq_plugins.combination.method import SPLICES
 from fairseq_plugins.text.compiling import cached_njit
 from fairseq_plugins.text.languages import conventions_of
 
-LINE, SENTENCE, CLAUSE, WORD = range(4)  # The rules, as in `method.SPLICES`.
+LINE, SENTENCE, CLAUSE, WORD = map(SPLICES.index, ("line", "sentence", "clause", "word"))
 STOP, START = 1, 2  # A token's role, if it ends or starts a sentence within its line.
 # A token's kind. Chinese and Japanese marks join clauses that do not depend on each other's form.
 OTHER, CLAUSE_MARK, LOOSE_MARK, CLAUSE_OPENER, CONTENT_WORD, NAME = range(6)
@@ -21,6 +22,7 @@ FIRST, AFTER, DONOR_FIRST, DONOR_AFTER = range(4)
 
 MAX_BLOCKS = 3  # in one splice
 MAX_MOVE = 12  # How many shared tokens a word is followed across.
+LEAD = 3  # A verb or pronoun among a sentence's first so many tokens may refer to the one before.
 CLASS_BITS, GROUPS = 4, 4  # For each group of `Conventions.agreement`.
 
 _MARKS = dict.fromkeys(",;:–—-،؛", CLAUSE_MARK) | dict.fromkeys("，；：、", LOOSE_MARK)
@@ -92,6 +94,15 @@ def _anchors(tokens: np.ndarray, donor: np.ndarray) -> np.ndarray:
 
 
 @cached_njit(nogil=True)
+def _resumes(inputs: Inputs, tokens: np.ndarray) -> bool:
+    """Whether a mark among the tokens is followed by one that opens no clause."""
+    for i in range(1, len(tokens)):
+        if inputs.kinds[tokens[i - 1]] == CLAUSE_MARK and inputs.kinds[tokens[i]] != CLAUSE_OPENER:
+            return True
+    return False
+
+
+@cached_njit(nogil=True)
 def _mark_clauses(
     inputs: Inputs, ours: np.ndarray, theirs: np.ndarray, anchors: np.ndarray, seams: np.ndarray
 ) -> None:
@@ -101,16 +112,23 @@ def _mark_clauses(
     mark, a word that opens no clause may resume the one that the first mark has interrupted.
     That word vouches for the rest of its clause only in a language whose verbs come early.
     """
-    previous = 0  # The last mark in this sentence.
-    for anchor in range(1, len(anchors) - 1):
+    previous = 0  # The last shared mark in this sentence.
+    for anchor in range(1, len(anchors)):
         i, j = anchors[anchor, 0], anchors[anchor, 1]
-        kind, following = inputs.kinds[ours[i]], inputs.kinds[ours[i + 1]]
-        if seams[anchor]:
+        unshared = (
+            ours[anchors[anchor - 1, 0] + 1 : i + 1],
+            theirs[anchors[anchor - 1, 1] + 1 : j + 1],
+        )
+        if not inputs.early_verbs and (
+            _resumes(inputs, unshared[0]) or _resumes(inputs, unshared[1])
+        ):
+            seams[previous] = 0
+        if seams[anchor] or anchor == len(anchors) - 1:
             previous = 0
-        elif kind == LOOSE_MARK:
+        elif inputs.kinds[ours[i]] == LOOSE_MARK:
             seams[anchor] = CLAUSE
-        elif kind == CLAUSE_MARK:
-            is_alike = ours[i + 1] == theirs[j + 1]
+        elif inputs.kinds[ours[i]] == CLAUSE_MARK:
+            is_alike, following = ours[i + 1] == theirs[j + 1], inputs.kinds[ours[i + 1]]
             if previous and following != CLAUSE_OPENER and not (is_alike and inputs.early_verbs):
                 seams[previous] = 0
             elif is_alike and following != NAME:
@@ -151,13 +169,14 @@ def _close_disagreeing(
 ) -> None:
     """Where the texts differ in gender or number, the cause may lie in an earlier clause.
 
-    So that clause stays with its sentence's start. If they differ alike twice, they see one
-    person differently throughout the line, and so they do if they say `you` differently.
+    So that clause stays with its sentence's start, and with the sentence before if it has no
+    subject of its own. If they differ alike twice, they see one person differently throughout
+    the line, and so they do if they say `you` differently.
     """
     if forms_of_address(inputs, ours) != forms_of_address(inputs, theirs):
         seams[:-1] = 0
     conflicts = 0
-    sentence = left = own = other = 0
+    earlier = sentence = left = own = other = 0
     for right in range(1, len(anchors)):
         for i in range(anchors[right - 1, 0] + 1, anchors[right, 0]):
             own |= inputs.agreement[ours[i]]
@@ -165,15 +184,19 @@ def _close_disagreeing(
             other |= inputs.agreement[theirs[j]]
         if not seams[right]:
             continue
+        start = anchors[sentence, 0]
+        leads = left == sentence and inputs.agreement[ours[start : start + LEAD]].any()
         for shift in range(0, CLASS_BITS * GROUPS, CLASS_BITS):
             group = (1 << CLASS_BITS) - 1 << shift
             if own & ~other & group and other & ~own & group:
-                seams[sentence + 1 : left + 1] = 0
+                seams[(earlier if leads else sentence) + 1 : left + 1] = 0
                 conflict = (own ^ other) & group
                 if conflicts & conflict == conflict:
                     seams[:-1] = 0
                 conflicts |= conflict
-        sentence = right if seams[right] == SENTENCE else sentence
+        # A sentence's stop and the next one's start are two seams in a row.
+        if seams[right] == SENTENCE:
+            earlier, sentence = sentence if right > sentence + 2 else earlier, right
         left, own, other = right, 0, 0
 
 
@@ -182,7 +205,7 @@ def find_blocks(inputs: Inputs, rule: int, hypothesis: np.ndarray, donor: np.nda
     """The stretches from one seam to the next in which the two differ, as splices."""
     ours, theirs = inputs.tokens[hypothesis], inputs.tokens[donor]
     anchors = _anchors(ours, theirs)
-    seams = np.zeros(len(anchors), np.int64)  # The strictest rule that allows each, or 0.
+    seams = np.zeros(len(anchors), np.int64)  # SENTENCE, CLAUSE or WORD; 0 is no seam.
     for anchor in range(len(anchors) if rule != LINE else 0):
         own, other = hypothesis[anchors[anchor, 0]], donor[anchors[anchor, 1]]
         if inputs.roles[own] & inputs.roles[other]:

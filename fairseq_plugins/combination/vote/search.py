@@ -12,7 +12,7 @@ from fairseq_plugins.combination.method import SPLICES, Fit, Method
 from fairseq_plugins.combination.pool import Pool
 from fairseq_plugins.combination.vote.ballots import MAX_ORDERS
 from fairseq_plugins.combination.vote.chances import ChanceModel, fit_chances
-from fairseq_plugins.combination.vote.checking import START_WEIGHT, Revision
+from fairseq_plugins.combination.vote.checking import WEIGHT_PER_COSINE, WEIGHT_PER_NAT, Revision
 from fairseq_plugins.combination.vote.line_search import LineSearch
 from fairseq_plugins.combination.vote.tokens import Translation, read_translations, tokens_of
 from fairseq_plugins.corpus.workers import map_in_order
@@ -42,7 +42,9 @@ BLOCK_LINES = 64  # What a worker searches, or the scorers read, at a time.
 
 @dataclass(frozen=True)
 class VoteOptions:
-    splice: str | None = None  # By clauses, or by words if a scorer checks them.
+    splice: str | None = (
+        None  # By clauses, or by words if a language or translation model checks them.
+    )
 
 
 class VoteSearch(Method):
@@ -55,7 +57,8 @@ class VoteSearch(Method):
     takes_scorers = True
 
     def __init__(self, pool: Pool, options: VoteOptions, scorers: Sequence[Scorer] = ()) -> None:
-        splice = options.splice or ("word" if scorers else "clause")
+        knows_grammar = any(scorer.is_probability for scorer in scorers)
+        splice = options.splice or ("word" if knows_grammar else "clause")
         check_choice("splice", splice, SPLICES)
         self._pool, self._rule, self._scorers = pool, SPLICES.index(splice), scorers
         self._kept: list[list[Translation]] = []  # Tuning searches each line several times.
@@ -73,7 +76,9 @@ class VoteSearch(Method):
         self._model = ChanceModel.from_json(self._pool.systems, calibration)
 
     def start_weights(self, trust: np.ndarray) -> np.ndarray:
-        scorers = [START_WEIGHT[scorer.is_probability] for scorer in self._scorers]
+        scorers = [
+            WEIGHT_PER_NAT if own.is_probability else WEIGHT_PER_COSINE for own in self._scorers
+        ]
         return np.hstack([*START_WEIGHTS.values(), scorers])
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
@@ -140,12 +145,12 @@ class VoteSearch(Method):
         revisions = [Revision(search, self._rule) if search else None for search in searches]
         sources = [self._pool.source[index] for index in block] if self._pool.source else []
         for scorer in self._scorers:
-            texts = [own.texts(whole_lines=scorer.needs_source) if own else [] for own in revisions]
+            texts = [own.texts(with_source=scorer.needs_source) if own else [] for own in revisions]
             for revision, scores in zip(
                 revisions, scorer(sources, texts, block[0] + 1), strict=True
             ):
                 if revision:
-                    revision.add_scores(scores, scorer.is_probability)
+                    revision.add_scores(scores)
         return revisions
 
     def _decide(

@@ -22,13 +22,14 @@ _SPACE = r"[\s\u200b\ufeff]*+"
 _PIECE = regex.compile(
     rf"""{_SPACE} (?:
         \d{{1,3}} (?:[ \xa0\u202f]\d{{3}}){{1,5}} (?:[,.]\d++)? (?![\w-])
-      | {_LETTERS} (?: (?: [-‐‑'’.&:/] | (?<=\d)[,–](?=\d) ) {_LETTERS} )*+
+      | (?: (?<=\s) - (?=\p{{L}}) )?
+        {_LETTERS} (?: (?: [-‐‑'’.&:/] | (?<=\d)[,–](?=\d) ) {_LETTERS} )*+ (?: -(?=[\s,]) )?
       | \.{{2,}}+ | …++ | -{{2,}}+ | —++ | '' | \X
     )""",
     regex.VERBOSE | regex.VERSION1,
 )
-_AROUND = regex.compile(rf"^{_SPACE}")
-_PLAIN = str.maketrans(MARKS + "\xa0\u202f", '"' * len(MARKS) + "  ")
+_LEADING_SPACE = regex.compile(rf"^{_SPACE}")
+_PLAIN = str.maketrans("„“”\xa0\u202f", '"""  ')
 _STOP = regex.compile(r"[\p{STerm}…]")
 _INNER_STOP = regex.compile(r"[\p{STerm}…]..")
 
@@ -98,5 +99,5 @@ def split_pieces(line: str, spans: list[Span]) -> list[str]:
 
 @lru_cache(maxsize=1 << 17)
 def token_of(piece: str) -> str:
-    token = unicodedata.normalize("NFC", _AROUND.sub("", piece))
+    token = unicodedata.normalize("NFC", _LEADING_SPACE.sub("", piece))
     return '"' if token == "''" else token.translate(_PLAIN)

@@ -1,0 +1,34 @@
+"""What must be copied from the source: addresses, handles, placeholders, code, tags, emoji."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+from fairseq_plugins.text.documents.spans import Kind, find_spans, masked
+from fairseq_plugins.text.scripts import blanked
+
+# A name such as `COVID-19` has none of these, and may be inflected.
+_SYNTAX = regex.compile(r"[@#/\\{%<$`_=\[].|.\(|\.[a-z]|\p{Emoji_Presentation}")
+
+
+def copies_in(line: str) -> list[str]:
+    if not _SYNTAX.search(line):
+        return []
+    spans = (span for span in find_spans(blanked(line)) if span.kind is not Kind.NUMBER)
+    texts = (line[span.start : span.end] for span in spans)
+    return [text for text in texts if _SYNTAX.search(text)]
+
+
+def required_copies(source: str, translations: Sequence[str]) -> list[str]:
+    """Those that some system has kept while it translated the rest, if there is a rest."""
+    if not (copies := copies_in(source)):
+        return []
+    has_rest = sum(map(str.isalpha, masked(source, find_spans(source)).split())) > 1
+    translated = (
+        line for line in set(translations) if line.strip() != source.strip() or not has_rest
+    )
+    kept = Counter[str]()
+    for line in translated:
+        kept |= Counter(copies_in(line))
+    return list((Counter(copies) & kept).elements())
