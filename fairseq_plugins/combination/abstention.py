@@ -36,6 +36,7 @@ MAX_SOURCE_RATIO = 2.2  # To the length that the source suggests, either way.
 FORMULA = 30  # A greeting or an acronym may grow by so many characters.
 UNFINISHED_RATIO = 1.2  # Enough where the last full stop is missing too.
 MIN_WORDS = 6  # Fewer may have nothing in common by chance.
+MIN_ENGLISH_WORDS = 3  # With an article or an auxiliary among them, they are a sentence.
 MIN_SUPPORT = 0.25  # The share of a line's words that some other translation has.
 MIN_REMARK_WORDS, MIN_REMARK_LENGTH = 4, 18
 REMARK_SUPPORT = 1 / 3  # At most this share of a remark's words are in other translations.
@@ -49,6 +50,7 @@ _FINISHED = regex.compile(r"[\p{STerm}…:;][^\p{L}\p{N}]*", regex.REVERSE)
 _PART = regex.compile(r"(?<=[\p{STerm}:：][\"“”)]?)\s++|\s++(?=[(\[])|\s{2,}+|(?<=[。！？：])")
 _COLON = re.compile("[:：]")
 _LABEL = re.compile(r"[^:：\d]{2,60}(?::\s+|：)")
+_NO_LAYOUT = regex.compile(r"\p{L}|\d\.\d")  # A key, or a number that may be a quantity.
 _WORD = regex.compile(r"\p{L}++")
 _ENGLISH_WORDS = frozenset(
     f"{conventions_of('en').determiners} {conventions_of('en').auxiliaries}".split()
@@ -135,27 +137,28 @@ class _Judge:
         others = [line for line in self.voters if not _COLON.search(line)]
         if self._source is None and 2 * len(others) < len(self.voters):
             return ()
-        known = set().union(*map(_stems, others))
+        starts = list(map(_first_stem, others))
         return (
             line
             for line, label in labels.items()
-            if not _stems(label[0]) & known
-            and any(_begins_like(line[label.end() :], other) for other in others)
+            if _first_stem(line) not in starts
+            and _first_stem(line[label.end() :]) in starts
+            and not any(_stems(label[0]) & _stems(other) for other in others)
         )
 
     def untranslated(self) -> Iterable[str]:
         """The source again, if that is surely a sentence and not a name or a command."""
-        words = _WORD.findall(self._source or "")
-        is_prose = len(words) >= 3 and not _ENGLISH_WORDS.isdisjoint(words)
-        if not is_prose and sum(map(str.isalpha, (self._source or "").split())) < MIN_WORDS:
+        plain = [word for word in (self._source or "").split() if word.rstrip(".,!?").isalpha()]
+        if len(plain) < (MIN_WORDS if _ENGLISH_WORDS.isdisjoint(plain) else MIN_ENGLISH_WORDS):
             return ()
-        return (line for line in self.voters if words[0] in line and _WORD.findall(line) == words)
+        words = _WORD.findall(self._source or "")
+        return (line for line in self.voters if plain[1] in line and _WORD.findall(line) == words)
 
     def without_layout(self) -> Iterable[str]:
         """A dash by itself may start a speech, which each language marks in its own way."""
         parts = text_parts(self._source, Conventions()) if self._source else []
         head = (self._source or "")[: parts[0][0]] if parts else ""
-        if head in ("- ", "– ", "— ") or not head.removeprefix(" ") or _WORD.search(head):
+        if head in ("- ", "– ", "— ") or not head.removeprefix(" ") or _NO_LAYOUT.search(head):
             return ()
         return (line for line in self.voters if not line.startswith(head))
 
@@ -248,6 +251,10 @@ class _Judge:
 
 def _stems(text: str) -> set[str]:
     return set(_STEM.findall(spaced_out(text).lower()))
+
+
+def _first_stem(text: str) -> list[str]:
+    return _STEM.findall(spaced_out(text[:SLACK]).lower())[:1]
 
 
 def _begins_like(line: str, start: str) -> bool:

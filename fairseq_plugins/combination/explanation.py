@@ -20,7 +20,7 @@ from fairseq_plugins.text.lines import read_lines
 
 FORMAT = "morphmt explanation"
 VERSION = 1
-HEAD_LINES = 5  # Both files name their format within these.
+HEAD_LINES = 20  # Both files name their format within these.
 
 
 class Kind(StrEnum):

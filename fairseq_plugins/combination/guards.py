@@ -25,6 +25,7 @@ LOST_COPY = 10  # It outweighs the faults that its digits may seem to be.
 _KINDS = (
     {'"': QUOTE} | dict.fromkeys("([«（《「【", OPENING) | dict.fromkeys(")]»）》」】", CLOSING)
 )
+_MAY_DOUBLE = regex.compile(rf"(?=[{UNSPACED}])\p{{L}}|\p{{Extended_Pictographic}}.*")
 
 
 class Guards(NamedTuple):
@@ -47,11 +48,6 @@ def classify(token: str) -> tuple[int, str]:
     return _KINDS.get(token, MARK), token
 
 
-@lru_cache(maxsize=1 << 16)
-def _may_double(token: str) -> bool:
-    return bool(regex.fullmatch(rf"(?=[{UNSPACED}])\p{{L}}|\p{{Extended_Pictographic}}.*|#", token))
-
-
 def make_guards(
     vocabulary: Sequence[str],
     inputs: Sequence[np.ndarray],
@@ -65,7 +61,12 @@ def make_guards(
     digits = np.zeros((len(kinds), 10), np.int64)
     for token in np.flatnonzero(kinds == NUMBER):
         digits[token] = np.bincount(list(map(int, stems[token])), minlength=10)
-    may_double = np.array(list(map(_may_double, vocabulary)))
+    may_double = np.array(
+        [
+            token == "#" or (token > "\u0e00" and bool(_MAY_DOUBLE.fullmatch(token)))
+            for token in vocabulary
+        ]
+    )
     profiles = np.array(
         [_profile(kinds, places, digits, may_double, size, tokens) for tokens in inputs]
     )
@@ -128,4 +129,13 @@ def count_faults(guards: Guards, tokens: np.ndarray) -> int:
         faults += max(0, guards.least[place] - count, count - guards.most[place])
     for index, copy in enumerate(guards.copies):
         faults += LOST_COPY * ((tokens == copy).sum() < (guards.copies[: index + 1] == copy).sum())
+    return faults
+
+
+@cached_njit(nogil=True)
+def count_each_faults(guards: Guards, tokens: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For hypotheses laid end to end."""
+    faults, start = np.empty(len(ends), np.int64), 0
+    for row, end in enumerate(ends):
+        faults[row], start = count_faults(guards, tokens[start:end]), end
     return faults

@@ -13,7 +13,7 @@ from fairseq_plugins.text.scripts import spaced_out
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_SIZE = 2_000
+SAMPLE_SIZE = 400
 # Independent systems share about half of their word pairs, which to this power is next to nothing.
 DUPLICATE_POWER = 6
 UNRELATED = 0.02

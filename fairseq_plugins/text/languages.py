@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from fairseq_plugins.text.errors import InputError
 
@@ -85,8 +86,8 @@ _CONVENTIONS = {
         sentence_with_number="A man with the number {} is running.",
         large_numbers=r"\w+teen twenty thirt fort fift hundred thousand [mb]illion dozen half "
         "quarter noon midnight decade centur",
-        remarks=r"\b(?:(?:the|this|my|an?|no|\w+(?:al|ate|ble|ish|ese|ch|an)) translations?\b"
-        r"|(?:to|not|n['’]t|be) translated?\b|translating\b|translation:|as an AI\b"
+        remarks=r"\b(?:(?<=\w )translations?\b|translation:|translating\b|as an AI\b"
+        r"|(?<=to |ot |['’]t |be )translated?\b"
         r"|I (?:apologi[sz]e|can(?:no|['’])t (?:help|assist|provide|fulfill?))"
         r"|I(?: am|['’]m) (?:sorry, (?:but|I can)|unable|not able)|please (?:note|provide))",
     ),
@@ -219,5 +220,6 @@ def base_language(lang: str) -> str:
     return {"eng": "en", "ces": "cs", "cz": "cs", "lav": "lv", "fin": "fi"}.get(code, code)
 
 
+@cache
 def conventions_of(lang: str) -> Conventions:
     return _CONVENTIONS.get(base_language(lang), Conventions())

@@ -182,3 +182,18 @@ def test_a_file_that_slips_midway_and_a_shifted_source_are_reported(caplog):
     assert combine(rows) == lines and [record.args for record in caplog.records] == [("s2", 51)]
     combine([[line] * 2 for line in lines], lines[1:] + lines[:1])
     assert "the source seems to be a line off" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("source", "row"),
+    [
+        (
+            "https://a.org/the-dog-is-here",
+            ["https://a.org/the-dog-is-here", "https://a.org/pes-je-tu"],
+        ),
+        ("Q. Can I pay by card?", ["Otázka: Mohu platit kartou?", "Q. Mohu platit kartou?"]),
+        ("1.5 Inch strap", ["1,5palcový popruh", "1.5 palce popruh"]),
+    ],
+)
+def test_an_address_a_label_and_a_quantity_of_the_source_are_no_faults(source, row):
+    assert find_abstentions(row, "cs", source) == [None, None]

@@ -1,11 +1,12 @@
 """The search for one line's best combination, under given weights."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_plugins.combination.guards import count_faults, make_guards
+from fairseq_plugins.combination.guards import count_each_faults, count_faults, make_guards
 from fairseq_plugins.combination.vote.ballots import MAX_ORDERS, Ballot, Tally
 from fairseq_plugins.combination.vote.chances import ChanceModel, chances
 from fairseq_plugins.combination.vote.seams import LINE, spliced
@@ -57,10 +58,12 @@ class LineSearch:
         """Up to `size` hypotheses, and their features."""
         ranked = self._rank(self.translations)
         if rule != LINE and not self.is_too_long and len(ranked.hypotheses) > 1:
-            found = list(ranked.hypotheses)
+            found = [
+                ranked.hypotheses[row] for row in ranked.sound[: None if self._majority else size]
+            ]
             # The best input may have a fault that no splice mends, so a sound one starts too.
             for start in sorted({0, ranked.sound[0]}):
-                found += self.climb(rule, found[start], size)
+                found += self.climb(rule, ranked.hypotheses[start], size)
             ranked = self._rank(found)
         rows = ranked.sound
         if self._majority:
@@ -78,9 +81,7 @@ class LineSearch:
         return [summit, *(spliced(summit, positions, splice) for splice in nearest)]
 
     def features(self, hypotheses: Sequence[np.ndarray]) -> np.ndarray:
-        tokens = self.inputs.tokens[np.concatenate(hypotheses)]
-        ends = np.cumsum([len(own) for own in hypotheses])
-        return np.hstack([measure(channel, tokens, ends) for channel in self._channels])
+        return self._features(*self._end_to_end(hypotheses))
 
     def faults(self, hypothesis: np.ndarray) -> int:
         return count_faults(self._guards, self.inputs.tokens[hypothesis])
@@ -93,11 +94,19 @@ class LineSearch:
         for own in hypotheses:
             firsts.setdefault(self.inputs.tokens[own].tobytes(), own)
         distinct = list(firsts.values())
-        features = self.features(distinct)
+        tokens, ends = self._end_to_end(distinct)
+        features = self._features(tokens, ends)
         order = np.argsort(-model_scores(features, self._weights), kind="stable")
-        ranked = [distinct[row] for row in order]
-        faults = np.array(list(map(self.faults, ranked)))
+        faults = count_each_faults(self._guards, tokens, ends)[order]
+        ranked = [distinct[row] for row in order.tolist()]
         return Ranked(ranked, features[order], np.flatnonzero(faults == faults.min()))
+
+    def _end_to_end(self, hypotheses: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        ends = np.array(list(accumulate(map(len, hypotheses))))
+        return self.inputs.tokens[np.concatenate(hypotheses)], ends
+
+    def _features(self, tokens: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.concatenate([measure(channel, tokens, ends) for channel in self._channels], 1)
 
 
 def make_channel(tally: Tally, coefficients: np.ndarray, weights: np.ndarray) -> Channel:

@@ -5,6 +5,7 @@ A hypothesis is an array of positions in the inputs, from one boundary token to 
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -51,11 +52,20 @@ def describe(token: str, lang: str) -> tuple[int, int, int, int]:
         kind = CLAUSE_OPENER
     else:
         kind = CONTENT_WORD if token[3:4].isalpha() else _MARKS.get(token, OTHER)
-    agreement, address = (
-        sum(bit for bit, pattern in classes if pattern.fullmatch(token))
-        for classes in _word_classes(lang)
-    )
+    agreement = address = 0
+    if _any_class(lang).fullmatch(token):
+        agreement, address = (
+            sum(bit for bit, pattern in classes if pattern.fullmatch(token))
+            for classes in _word_classes(lang)
+        )
     return kind, hash(token[:5].lower()), agreement, address
+
+
+@lru_cache
+def _any_class(lang: str) -> re.Pattern[str]:
+    """Most words are in none, which one pattern tells sooner than each of them."""
+    patterns = (own.pattern.removeprefix("(?i)") for _, own in chain(*_word_classes(lang)))
+    return re.compile("|".join(patterns), re.IGNORECASE)
 
 
 @lru_cache

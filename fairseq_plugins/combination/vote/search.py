@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import batched, chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from fairseq_plugins.combination.vote.chances import ChanceModel, fit_chances
 from fairseq_plugins.combination.vote.checking import WEIGHT_PER_COSINE, WEIGHT_PER_NAT, Revision
 from fairseq_plugins.combination.vote.line_search import LineSearch
 from fairseq_plugins.combination.vote.tokens import Translation, read_translations, tokens_of
-from fairseq_plugins.corpus.workers import map_in_order
+from fairseq_plugins.corpus.workers import blocks_of, map_in_order
 from fairseq_plugins.evaluation.metrics import References
 from fairseq_plugins.reranking.scorers import Scorer
 from fairseq_plugins.reranking.tuning import Tuned
@@ -37,6 +36,7 @@ FEATURES = [
     )
 ]
 MIN_SCALE = 0.1  # Of the votes, beside the scorers.
+FIRST_LINES = 8
 BLOCK_LINES = 64  # What a worker searches, or the scorers read, at a time.
 
 
@@ -83,7 +83,7 @@ class VoteSearch(Method):
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
         if self._scorers:
-            for block in self._blocks():
+            for block in blocks_of(range(len(self._pool.lines)), BLOCK_LINES):
                 yield from self._decide(block, self._revise(block, weights), weights, size)
         else:
             yield from self._unchecked(weights, size)
@@ -94,7 +94,11 @@ class VoteSearch(Method):
         votes = fit(decode, start[: len(FEATURES)], self.rounds)
         if not self._scorers:
             return votes
-        lists = [found for block in self._blocks() for found in self._revise(block, votes.weights)]
+        lists = [
+            found
+            for block in blocks_of(range(len(self._pool.lines)), BLOCK_LINES)
+            for found in self._revise(block, votes.weights)
+        ]
 
         def with_scorers(own: np.ndarray) -> Iterator[Candidates]:
             weights = np.hstack([own[0] * votes.weights, own[1:]])
@@ -107,9 +111,6 @@ class VoteSearch(Method):
         tuned = fit(with_scorers, np.hstack([1, start[len(FEATURES) :]]), 1)
         scale = max(tuned.weights[0], MIN_SCALE)
         return tuned._replace(weights=np.hstack([votes.weights, tuned.weights[1:] / scale]))
-
-    def _blocks(self) -> list[tuple[int, ...]]:
-        return list(batched(range(len(self._pool.lines)), BLOCK_LINES, strict=False))
 
     def _translations(self, index: int) -> list[Translation]:
         if self._kept:
@@ -134,10 +135,11 @@ class VoteSearch(Method):
             hypotheses, features = search.best(self._rule, size)
             return Candidates(list(map(search.text, hypotheses)), features)
 
-        blocks = self._blocks()
-        # The first comes before the workers are forked, so that they find the machine code loaded.
-        yield from map(best, chain(*blocks[:1]))
-        for lists in map_in_order(lambda block: list(map(best, block)), blocks[1:]):
+        # A few come before the workers are forked, so that those find the machine code loaded.
+        lines = range(len(self._pool.lines))
+        yield from map(best, lines[:FIRST_LINES])
+        blocks = blocks_of(lines[FIRST_LINES:], BLOCK_LINES)
+        for lists in map_in_order(lambda block: list(map(best, block)), blocks):
             yield from lists
 
     def _revise(self, block: Sequence[int], weights: np.ndarray) -> list[Revision | None]:

@@ -116,6 +116,11 @@ def _add_gains(
         start, stop = offsets[splices[index, FIRST]], offsets[splices[index, AFTER]]
         first = donor_offsets[splices[index, DONOR_FIRST]]
         size = donor_offsets[splices[index, DONOR_AFTER]] - first
+        # Two versions of a clause mostly begin and end alike, and there nothing changes.
+        while size and start < stop and symbols[start] == donor[first]:
+            start, first, size = start + 1, first + 1, size - 1
+        while size and start < stop and symbols[stop - 1] == donor[first + size - 1]:
+            stop, size = stop - 1, size - 1
         reach = min(order - 1, len(symbols) - stop)  # The n-grams that end this far on change too.
         growth = size - (stop - start)
         deviation = growth * (2 * excess + growth) / channel.usual_length

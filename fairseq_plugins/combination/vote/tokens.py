@@ -1,5 +1,6 @@
 """A translation as tokens that join to its own text again, with its sentences marked."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ _PIECE = regex.compile(
 )
 _LEADING_SPACE = regex.compile(rf"^{_SPACE}")
 _PLAIN = str.maketrans("„“”\xa0\u202f", '"""  ')
+# Without any of these, whatever `find_spans` finds is one token anyway.
+_SYNTAX = re.compile(r"[^\w .,!?–—-]|_|--")
 _STOP = regex.compile(r"[\p{STerm}…]")
 _INNER_STOP = regex.compile(r"[\p{STerm}…]..")
 
@@ -53,7 +56,7 @@ def read_translations(lines: Sequence[str], lang: str) -> list[Translation]:
 
 
 def tokens_of(line: str) -> Tokens:
-    return tuple(map(token_of, split_pieces(line, find_spans(blanked(line)))[:-1]))
+    return tuple(map(token_of, split_pieces(line, _spans(line))[:-1]))
 
 
 @cache
@@ -63,7 +66,7 @@ def _conventions(lang: str) -> Conventions:
 
 
 def _read(line: str, splitter: SentenceSplitter) -> Translation:
-    spans = find_spans(blanked(line))
+    spans = _spans(line)
     pieces = split_pieces(line, spans)
     tokens = tuple(map(token_of, pieces[:-1]))
     ends = list(accumulate(map(len, pieces)))
@@ -82,6 +85,10 @@ def _read(line: str, splitter: SentenceSplitter) -> Translation:
         if span.partner and span.kind is Kind.OPENING and line[span.start] not in MARKS
     ]
     return Translation(pieces, tokens, stops, starts, pairs)
+
+
+def _spans(line: str) -> list[Span]:
+    return find_spans(blanked(line)) if _SYNTAX.search(line) else []
 
 
 def split_pieces(line: str, spans: list[Span]) -> list[str]:
