@@ -188,10 +188,10 @@ class _Judge:
         if not (short := [line for line in short if not _FINISHED.match(line)]):
             return ()
         finished = list(filter(_FINISHED.match, self.voters))
-        if self._source:
-            return short if finished and _FINISHED.match(self._source) else ()
         if 2 * len(finished) > len(self.voters):
             return short
+        if self._source:
+            return short if finished and _FINISHED.match(self._source) else ()
         telling = (line for line in short if len(_stems(line)) >= MIN_REMARK_WORDS)
         return (line for line in telling if any(_begins_like(own, line) for own in finished))
 

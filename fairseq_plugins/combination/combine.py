@@ -102,7 +102,8 @@ class Combiner:
         combiner = cls(pool, settings["method"], options, quotes, everywhere, scorers)
         names = combiner.method.feature_names
         start = combiner.method.start_weights(trust_equally(pool))
-        untuned = {own.name: start[names.index(own.name)] for own in scorers}
+        optional = [*combiner.method.optional_features, *(own.name for own in scorers)]
+        untuned = {name: start[names.index(name)] for name in optional}
         combiner.weights = replace(weights, features=untuned | dict(weights.features)).vector(names)
         with blaming(weights.name):
             combiner.method.restore(settings.get("calibration"))
@@ -219,8 +220,8 @@ def tune_combination(
         tuner_options = dict(kind.tuner_options) if tuner == kind.tuner else {}
         if tuner == "expected":
             tuner_options["prior"] = start
-        names = search.feature_names[-len(start) :]
-        most_rounds = most_rounds if rounds is None else rounds
+        names = search.feature_names[: len(start)]
+        most_rounds = rounds if most_rounds and rounds is not None else most_rounds
         fitter = make_tuner(tuner, **tuner_options)
         return tune_decoder(decode, references, metric, fitter, names, start, most_rounds)
 

@@ -32,3 +32,12 @@ def required_copies(source: str, translations: Sequence[str]) -> list[str]:
     for line in translated:
         kept |= Counter(copies_in(line))
     return list((Counter(copies) & kept).elements())
+
+
+def usual_copies(translations: Sequence[str]) -> list[str]:
+    """Without the source, those that most translations have."""
+    lines = list(filter(None, translations))
+    if len(set(lines)) == 1 or 2 * sum(bool(_SYNTAX.search(line)) for line in lines) <= len(lines):
+        return []
+    writers = Counter(text for line in lines for text in set(copies_in(line)))
+    return sorted(text for text, count in writers.items() if 2 * count > len(lines))

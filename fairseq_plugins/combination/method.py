@@ -51,6 +51,8 @@ class Method(ABC):
     # A paper's method knows neither the source nor abstentions.
     is_classic: ClassVar[bool] = False
     takes_scorers: ClassVar[bool] = False  # Then they are the constructor's third argument.
+    # Stored weights may lack these, which then keep their start weights.
+    optional_features: ClassVar[tuple[str, ...]] = ()
 
     feature_names: list[str]
 

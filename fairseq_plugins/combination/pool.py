@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_plugins.combination.abstention import Reason, find_abstentions, length_ratio
 from fairseq_plugins.combination.cleaning import cleaned
-from fairseq_plugins.combination.copies import copies_in, required_copies
+from fairseq_plugins.combination.copies import copies_in, required_copies, usual_copies
 from fairseq_plugins.combination.likeness import Likeness, compare_systems, warn_of_shifts
 from fairseq_plugins.combination.quotes import find_typographers, has_curly, restyled, usual_quotes
 from fairseq_plugins.text.errors import InputError, check_distinct
@@ -150,7 +150,8 @@ class Pool:
 
     def copies(self, index: int) -> list[str]:
         """What the translation of a line must copy from the source."""
-        return required_copies(self.source[index], self.votes(index)) if self.source else []
+        votes = self.votes(index)
+        return required_copies(self.source[index], votes) if self.source else usual_copies(votes)
 
     def choices(self, index: int) -> list[str]:
         """As `votes`, but only those that keep most of what must be copied."""

@@ -83,7 +83,7 @@ def _quotation_marks(line: str) -> Iterator[tuple[int, bool]]:
 
 def _closes(mark: str, before: str, after: str, is_open: bool) -> bool | None:
     """None where its place does not tell, as between two spaces."""
-    if _UNSPACED.search(before + after) and not (before.isspace() or after.isspace()):
+    if _UNSPACED.search(before + after):
         return is_open if mark == '"' else mark in "”»"
     if before.isspace() or after.isspace():
         is_adrift = before.isspace() and (after.isspace() or after in ".,;:!?)")

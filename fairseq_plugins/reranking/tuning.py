@@ -29,6 +29,11 @@ class Tuned(NamedTuple):
     score: float  # On the tuning sentences, under those weights.
     start_score: float
     constant: list[str]  # Features that never differ within a sentence, and so were not tuned.
+    higher_is_better: bool
+
+    @property
+    def gain(self) -> float:
+        return self.score if self.higher_is_better else -self.score
 
 
 def make_tuner(name: str, **options: Any) -> Tuner:
@@ -54,7 +59,7 @@ def tune_lists(
     tuning_set = merged.tuning_set()
     weights = tuning_set.best_of([tuner.fit(tuning_set, start), start])
     scores = tuning_set.score(weights), tuning_set.score(start)
-    return Tuned(weights, *scores, _constant_features(tuning_set, names))
+    return Tuned(weights, *scores, _constant_features(tuning_set, names), metric.higher_is_better)
 
 
 def tune_decoder(
@@ -88,7 +93,7 @@ def tune_decoder(
         if np.abs(weights - previous).sum() <= MIN_MOVE * np.abs(previous).sum():
             break
     score, weights = (max if metric.higher_is_better else min)(tried, key=lambda pair: pair[0])
-    return Tuned(weights, score, tried[0][0], constant)
+    return Tuned(weights, score, tried[0][0], constant, metric.higher_is_better)
 
 
 def _constant_features(lists: TuningSet, names: Sequence[str]) -> list[str]:

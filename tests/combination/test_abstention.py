@@ -197,3 +197,9 @@ def test_a_file_that_slips_midway_and_a_shifted_source_are_reported(caplog):
 )
 def test_an_address_a_label_and_a_quantity_of_the_source_are_no_faults(source, row):
     assert find_abstentions(row, "cs", source) == [None, None]
+
+
+@pytest.mark.parametrize("method", CHOOSING)
+def test_without_the_source_what_most_systems_copy_is_copied(method):
+    row = ["@ 用户3 @ 用户2", "@user3 @user2", "@user3，@user2", "@user3 和 @user2"]
+    assert combine([row], method=method, system_weights=[50, 1, 1, 1])[0] in row[1:]

@@ -116,6 +116,7 @@ def test_the_usual_quotes_are_the_commonest():
         ('<a href="x.html">"šeit"</a> `"a"`', '<a href="x.html">„šeit“</a> `"a"`'),
         ('  "title": "Pes spí",', '  "title": "Pes spí",'),
         ("Il a dit : « Bonjour ! »", "Il a dit : « Bonjour ! »"),
+        ('一次 "小 "的手术', "一次 „小 “的手术"),
         ('所谓"民主"的人说："好。"他', "所谓„民主“的人说：„好。“他"),
     ],
 )

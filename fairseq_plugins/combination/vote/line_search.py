@@ -14,6 +14,7 @@ from fairseq_plugins.combination.vote.splicing import Channel, climb, measure
 from fairseq_plugins.combination.vote.tokens import Translation, token_of
 from fairseq_plugins.reranking.weights import model_scores
 
+WORD_FEATURES = MAX_ORDERS["word"] + 2
 MAX_TOKENS = 3_000  # Longer lines are chosen whole, since aligning them takes quadratic time.
 
 
@@ -41,11 +42,17 @@ class LineSearch:
         self.is_too_long = max(map(len, self.translations)) > MAX_TOKENS
         self._weights, self._pieces = weights, ballot.pieces()
         self._majority = ballot.majority()
-        word_features = MAX_ORDERS["word"] + 2
-        parts = weights[:word_features], weights[word_features:]
+        word_weights, character_weights = weights[:WORD_FEATURES], weights[WORD_FEATURES:-1]
+        tally = ballot.tally("word")
+        words = make_channel(tally, model.coefficients["word"], word_weights)
+        # How much more the most trusted system's n-grams are worth than their chances say.
+        lean = tally.table.votes[:, model.trust.argmax()] - words.chances
+        self._lean = words._replace(chances=lean)
         self._channels = [
-            make_channel(ballot.tally(unit), model.coefficients[unit], part)
-            for unit, part in zip(MAX_ORDERS, parts, strict=True)
+            words._replace(values=words.values + weights[-1] * lean),
+            make_channel(
+                ballot.tally("character"), model.coefficients["character"], character_weights
+            ),
         ]
         self._guards = make_guards(
             ballot.vocabulary,
@@ -106,7 +113,9 @@ class LineSearch:
         return self.inputs.tokens[np.concatenate(hypotheses)], ends
 
     def _features(self, tokens: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        return np.concatenate([measure(channel, tokens, ends) for channel in self._channels], 1)
+        matches = [measure(channel, tokens, ends) for channel in self._channels]
+        lean = measure(self._lean, tokens, ends)[:, :-2].sum(axis=1, keepdims=True)
+        return np.concatenate([*matches, lean], axis=1)
 
 
 def make_channel(tally: Tally, coefficients: np.ndarray, weights: np.ndarray) -> Channel:

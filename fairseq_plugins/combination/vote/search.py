@@ -1,5 +1,6 @@
 """The default method: splice the inputs into the text that a reference is likeliest to match."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,8 @@ from fairseq_plugins.reranking.tuning import Tuned
 from fairseq_plugins.reranking.tuning_set import Candidates
 from fairseq_plugins.text.errors import check_choice
 
+logger = logging.getLogger(__name__)
+
 # For each unit: the expected matches of each order, the length, and its squared deviation.
 START_WEIGHTS = {
     "word": (1.5, 5.0, 7.0, 10.0, -4.2, -5.0),
@@ -34,7 +37,8 @@ FEATURES = [
         f"{unit}_length",
         f"{unit}_deviation",
     )
-]
+] + ["trusted_matches"]
+LEANS = (0.3, 1.0)  # The weights of `trusted_matches` that tuning tries.
 MIN_SCALE = 0.1  # Of the votes, beside the scorers.
 FIRST_LINES = 8
 BLOCK_LINES = 64  # What a worker searches, or the scorers read, at a time.
@@ -55,6 +59,7 @@ class VoteSearch(Method):
     list_size = 20
     Options = VoteOptions
     takes_scorers = True
+    optional_features = ("trusted_matches",)
 
     def __init__(self, pool: Pool, options: VoteOptions, scorers: Sequence[Scorer] = ()) -> None:
         knows_grammar = any(scorer.is_probability for scorer in scorers)
@@ -79,7 +84,7 @@ class VoteSearch(Method):
         scorers = [
             WEIGHT_PER_NAT if own.is_probability else WEIGHT_PER_COSINE for own in self._scorers
         ]
-        return np.hstack([*START_WEIGHTS.values(), scorers])
+        return np.hstack([*START_WEIGHTS.values(), 0.0, scorers])
 
     def search(self, weights: np.ndarray, size: int) -> Iterator[Candidates]:
         if self._scorers:
@@ -90,8 +95,7 @@ class VoteSearch(Method):
 
     def tune(self, fit: Fit, start: np.ndarray) -> Tuned:
         """The votes first and alone, so that the scorers need to read each line only once."""
-        decode = partial(self._unchecked, size=self.list_size)
-        votes = fit(decode, start[: len(FEATURES)], self.rounds)
+        votes = self._tune_votes(fit, start[: len(FEATURES)])
         if not self._scorers:
             return votes
         lists = [
@@ -111,6 +115,23 @@ class VoteSearch(Method):
         tuned = fit(with_scorers, np.hstack([1, start[len(FEATURES) :]]), 1)
         scale = max(tuned.weights[0], MIN_SCALE)
         return tuned._replace(weights=np.hstack([votes.weights, tuned.weights[1:] / scale]))
+
+    def _tune_votes(self, fit: Fit, start: np.ndarray) -> Tuned:
+        """Leaning on the most trusted system pays only where it is far ahead, so it comes last."""
+
+        def without_lean(weights: np.ndarray) -> Iterator[Candidates]:
+            for texts, features, _ in self._unchecked(np.append(weights, 0), self.list_size):
+                yield Candidates(texts, features[:, :-1])
+
+        best = fit(without_lean, start[:-1], self.rounds)
+        best = best._replace(weights=np.append(best.weights, 0))
+        for lean in LEANS:
+            logger.info("trying the weight %s for trusted_matches", lean)
+            leaning = fit(partial(self._unchecked, size=1), np.append(best.weights[:-1], lean), 0)
+            if leaning.gain <= best.gain:
+                break
+            best = leaning
+        return best
 
     def _translations(self, index: int) -> list[Translation]:
         if self._kept:
