@@ -20,6 +20,6 @@ rescore_by_lm memt.both memt.forward backward
 rerank combination-bleu memt.both dev --metric bleu
 rerank combination memt.both dev --metric chrf1
 
-tune_combination combination-vote pair dev
+tune_combination combination-vote pair dev --splice word
 combine combination-vote pair --weights @combination-vote.weights
 show memt-bleu memt-chrf1 combination-bleu combination combination-vote

@@ -8,6 +8,6 @@ needs "${partners[@]/#/qt21/}"
 tune_combination combination qt21.pool dev --method confusion %confusion
 combine combination qt21.pool --weights @combination.weights
 
-tune_combination combination-vote qt21.pool dev
+tune_combination combination-vote qt21.pool dev --splice word
 combine combination-vote qt21.pool --weights @combination-vote.weights
 show combination combination-vote

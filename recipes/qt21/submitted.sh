@@ -31,7 +31,7 @@ cross_validate() {
     show "$1"
 }
 cross_validate combination --method confusion %confusion
-cross_validate combination-vote
+cross_validate combination-vote --splice word
 
 define with-network "${submissions[@]}" combination
 combine consensus with-network --method consensus --metric beer

@@ -38,7 +38,7 @@ print(json.dumps(results))
 
 
 def time_consensus(task: Task, count: int) -> None:
-    found = Combiner.make(task.pool(range(20 * count))).nbest(100)
+    found = Combiner.make(task.pool(range(20 * count)), options={"splice": "word"}).nbest(100)
     lists = list(islice((entries for entries in found if len(entries) == 100), count))
     texts = json.dumps([[entry.text for entry in entries] for entries in lists])
     peer = run(peer_python("mbrs", *MBRS_REQUIREMENTS), "-c", MBRS, stdin=texts)

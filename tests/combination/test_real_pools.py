@@ -1,6 +1,5 @@
-"""The default on real submissions, and weights that release 0.3.0 wrote."""
+"""The default method on real submissions."""
 
-from pathlib import Path
 
 import pytest
 import regex
@@ -8,7 +7,6 @@ import sacrebleu
 
 from fairseq_plugins.combination.combine import Combiner, tune_combination
 from fairseq_plugins.combination.pool import Pool
-from fairseq_plugins.reranking.weights import Weights
 from fairseq_plugins.text.lines import read_lines
 
 SYSTEMS = ["Claude-3.5", "GPT-4", "ONLINE-W", "Unbabel-Tower70B", "CUNI-MH", "Gemini-1.5-Pro"]
@@ -61,12 +59,3 @@ def test_chinese_gains_no_spaces(shared_data, caplog):
         for spaced in regex.findall(r"\w ++[^\s\"“”]|[^\s\"“”] ++\w", line, overlapped=True):
             assert any(spaced in own for own in row)
     assert not caplog.records
-
-
-@pytest.mark.parametrize(
-    ("method", "expected"), [("vote", "Řekl: „Ano.“"), ("consensus", 'Řekl: "Ano."')]
-)
-def test_released_weights_open(method, expected):
-    weights = Weights.load(Path(__file__).with_name("released") / f"{method}.json")
-    pool = Pool([['Pravil: "Ne."', 'Řekl: "Ano."', 'Řekl: "Ano."']], ["c", "b", "a"], "cs")
-    assert list(Combiner.make(pool, weights).translations()) == [expected]

@@ -243,13 +243,12 @@ def test_weights_that_would_overflow_the_search_are_refused(outvoted):
         Combiner.make(pool_of(rows[:1]), huge)
 
 
-def test_tuning_can_lean_on_the_most_trusted_system(outvoted):
+def test_tuning_can_lean_on_the_best_system(outvoted):
     rows, _, weights = outvoted
-    trust = weights.settings["calibration"]["trust"]
-    trusted = weights.systems.index(max(trust, key=trust.get))
-    leaning = replace(weights, features={**weights.features, "trusted_matches": 100.0})
+    leader = weights.systems.index(weights.settings["calibration"]["leader"])
+    leaning = replace(weights, features={**weights.features, "leader_matches": 100.0})
     kept = [
-        sum(line == row[trusted] for line, row in zip(own.translations(), rows, strict=True))
+        sum(line == row[leader] for line, row in zip(own.translations(), rows, strict=True))
         for own in (Combiner.make(pool_of(rows), each) for each in (weights, leaning))
     ]
-    assert weights.features["trusted_matches"] == 0 and kept[0] + 10 < kept[1]
+    assert weights.features["leader_matches"] == 0 and kept[0] + 10 < kept[1]

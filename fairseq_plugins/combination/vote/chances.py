@@ -4,7 +4,7 @@ Every n-gram of every system is an example, so a few hundred sentences give ampl
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -53,17 +53,18 @@ MAX_EXAMPLES = 600_000  # Per unit.
 class ChanceModel:
     systems: Sequence[str]
     trust: np.ndarray
+    leader: int  # The best system, which has less than the most trust if others copy it.
     coefficients: Mapping[str, np.ndarray]  # For each unit, [orders, evidence].
 
     @classmethod
-    def untuned(cls, systems: Sequence[str], trust: np.ndarray) -> ChanceModel:
+    def untuned(cls, systems: Sequence[str], trust: np.ndarray, leader: int) -> ChanceModel:
         coefficients = {
             unit: np.array(
                 [np.full(order, UNTUNED[unit].get(n, 0.0)) for n in evidence_names(unit, systems)]
             ).T
             for unit, order in MAX_ORDERS.items()
         }
-        return cls(systems, trust, coefficients)
+        return cls(systems, trust, leader, coefficients)
 
     def to_json(self) -> dict[str, Any]:
         regressions = {
@@ -73,7 +74,7 @@ class ChanceModel:
             for unit, model in self.coefficients.items()
         }
         trust = dict(zip(self.systems, self.trust.tolist(), strict=True))
-        return {"trust": trust, **regressions}
+        return {"trust": trust, "leader": self.systems[self.leader], **regressions}
 
     @classmethod
     def from_json(cls, systems: Sequence[str], content: Any) -> ChanceModel:
@@ -88,7 +89,8 @@ class ChanceModel:
             }
             numbers = np.hstack([trust, *map(np.ravel, coefficients.values())])
             if np.isfinite(numbers).all() and trust.min() > 0:
-                return cls(systems, trust, coefficients)
+                leader = systems.index(content.get("leader", systems[trust.argmax()]))
+                return cls(systems, trust, leader, coefficients)
         except KeyError, TypeError, ValueError:
             pass
         raise InputError('its "calibration" is damaged; tune again')
@@ -121,7 +123,7 @@ def fit_chances(
                 for order, start in enumerate(priors)
             ]
         )
-    return ChanceModel(prior.systems, prior.trust, coefficients)
+    return replace(prior, coefficients=coefficients)
 
 
 def _examples(ballot: Ballot, unit: str, references: Sequence[Tokens]) -> tuple[np.ndarray, ...]:

@@ -45,8 +45,8 @@ class LineSearch:
         word_weights, character_weights = weights[:WORD_FEATURES], weights[WORD_FEATURES:-1]
         tally = ballot.tally("word")
         words = make_channel(tally, model.coefficients["word"], word_weights)
-        # How much more the most trusted system's n-grams are worth than their chances say.
-        lean = tally.table.votes[:, model.trust.argmax()] - words.chances
+        # How much more the best system's n-grams are worth than their chances say.
+        lean = tally.table.votes[:, model.leader] - words.chances
         self._lean = words._replace(chances=lean)
         self._channels = [
             words._replace(values=words.values + weights[-1] * lean),

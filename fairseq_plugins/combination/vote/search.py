@@ -37,8 +37,8 @@ FEATURES = [
         f"{unit}_length",
         f"{unit}_deviation",
     )
-] + ["trusted_matches"]
-LEANS = (0.3, 1.0)  # The weights of `trusted_matches` that tuning tries.
+] + ["leader_matches"]
+LEANS = (0.3, 1.0)  # The weights of `leader_matches` that tuning tries.
 MIN_SCALE = 0.1  # Of the votes, beside the scorers.
 FIRST_LINES = 8
 BLOCK_LINES = 64  # What a worker searches, or the scorers read, at a time.
@@ -59,7 +59,7 @@ class VoteSearch(Method):
     list_size = 20
     Options = VoteOptions
     takes_scorers = True
-    optional_features = ("trusted_matches",)
+    optional_features = ("leader_matches",)
 
     def __init__(self, pool: Pool, options: VoteOptions, scorers: Sequence[Scorer] = ()) -> None:
         knows_grammar = any(scorer.is_probability for scorer in scorers)
@@ -70,7 +70,8 @@ class VoteSearch(Method):
         self.feature_names = [*FEATURES, *(scorer.name for scorer in scorers)]
 
     def calibrate(self, trust: np.ndarray, references: References | None) -> Any:
-        self._model = ChanceModel.untuned(self._pool.systems, trust)
+        leader = int((trust * self._pool.likeness.copies).argmax())
+        self._model = ChanceModel.untuned(self._pool.systems, trust, leader)
         if references is not None:
             self._kept = list(map(self._translations, range(len(references))))
             tokens = [list(map(tokens_of, own)) for own in references]
@@ -117,7 +118,7 @@ class VoteSearch(Method):
         return tuned._replace(weights=np.hstack([votes.weights, tuned.weights[1:] / scale]))
 
     def _tune_votes(self, fit: Fit, start: np.ndarray) -> Tuned:
-        """Leaning on the most trusted system pays only where it is far ahead, so it comes last."""
+        """Leaning on the best system pays only where it is far ahead, so it comes last."""
 
         def without_lean(weights: np.ndarray) -> Iterator[Candidates]:
             for texts, features, _ in self._unchecked(np.append(weights, 0), self.list_size):
@@ -126,7 +127,7 @@ class VoteSearch(Method):
         best = fit(without_lean, start[:-1], self.rounds)
         best = best._replace(weights=np.append(best.weights, 0))
         for lean in LEANS:
-            logger.info("trying the weight %s for trusted_matches", lean)
+            logger.info("trying the weight %s for leader_matches", lean)
             leaning = fit(partial(self._unchecked, size=1), np.append(best.weights[:-1], lean), 0)
             if leaning.gain <= best.gain:
                 break
