@@ -28,10 +28,11 @@ _LAST_STOP = re.compile(r"(?<!\.)\.[\s\"“”)]*$")
 
 
 def cleaned(columns: Sequence[Column], lang: str, source: Column | None) -> list[Column]:
-    """Only files that are decomposed, escaped or tokenised throughout change, unless all agree."""
+    """Only files that are padded, decomposed, escaped or tokenised throughout change, and not if
+    all agree."""
     if all(column == columns[0] for column in columns):
         return list(columns)
-    columns = _composed(columns)
+    columns = _composed(list(map(_unpadded, columns)))
     is_escaped = [_is_escaped(column, columns, source) for column in columns]
     unescaped = [own for own, escaped in zip(columns, is_escaped, strict=True) if not escaped]
     witnesses = [source] if source else unescaped
@@ -78,6 +79,12 @@ def detokenized(line: str, row: Sequence[str], lang: str) -> str:
 
 def mostly_capitalized(lines: Sequence[str]) -> bool:
     return 2 * sum(map(starts_in_lower_case, lines)) <= sum(map(bool, lines))
+
+
+def _unpadded(column: Column) -> Column:
+    lines = list(filter(None, column))
+    is_padded = len(lines) > 1 and all(line[-1] in " \t" for line in lines)
+    return [line.rstrip(" \t") for line in column] if is_padded else column
 
 
 def _composed(columns: Sequence[Column]) -> list[Column]:

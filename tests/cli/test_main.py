@@ -78,6 +78,7 @@ ALSO_NEEDED = {
     "rerank add-feature": "--built-in words",
     "score": "--ref absent",
     "smt import": "--src en --tgt cs",
+    "combine tune": "--ref absent-reference",
 }
 
 

@@ -89,7 +89,8 @@ def test_a_file_of_the_first_release_gives_the_same_result(call, name):
         except InputError as error:
             pytest.skip(str(error))
     case = RESULTS[name]
-    found, expected = map(NUMBER.split, (call(case["command"], case["input"]), case["output"]))
+    command = case["command"] + " --splice word" * (name == "vote")  # Its default at the time.
+    found, expected = map(NUMBER.split, (call(command, case["input"]), case["output"]))
     assert found[::2] == expected[::2]
     assert [*map(float, found[1::2])] == pytest.approx([*map(float, expected[1::2])])
 
@@ -141,8 +142,8 @@ def test_an_endless_line_is_refused_by_name(call, command):
 
 @pytest.mark.parametrize("method", ["vote", "confusion", "memt", "consensus"])
 def test_a_huge_sentence_is_not_combined(call, method):
-    resave(lambda _: f"a\n{'a ' * 100_000}\na\n", "b.cs")
-    with pytest.raises(InputError, match="b, line 2: more than 1,000 tokens"):
+    resave(lambda _: f"a\n{'a ' * 100_000}\na\n", "a.cs", "b.cs", "c.cs")
+    with pytest.raises(InputError, match="a, line 2: more than 10,000 characters"):
         call(f"combine run {POOL} --method {method}")
 
 

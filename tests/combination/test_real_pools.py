@@ -1,6 +1,5 @@
 """The default method on real submissions."""
 
-
 import pytest
 import regex
 import sacrebleu
