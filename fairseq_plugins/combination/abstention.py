@@ -13,6 +13,7 @@ from statistics import median, median_high, median_low
 
 import regex
 
+from fairseq_plugins.combination.copies import is_echo
 from fairseq_plugins.text.documents.layout import text_parts
 from fairseq_plugins.text.documents.loops import GONE, without_loops
 from fairseq_plugins.text.languages import Conventions, conventions_of
@@ -49,9 +50,13 @@ _STEM = re.compile(r"(\w{1,4})\w*")
 _FINISHED = regex.compile(r"[\p{STerm}…:;][^\p{L}\p{N}]*", regex.REVERSE)
 _PART = regex.compile(r"(?<=[\p{STerm}:：][\"“”)]?)\s++|\s++(?=[(\[])|\s{2,}+|(?<=[。！？：])")
 _COLON = re.compile("[:：]")
-_LABEL = re.compile(r"[^:：\d]{2,60}(?::\s+|：)")
+_LABEL = re.compile(r"[^:：\d]{2,60}(?::\s++|：)(?![\"„“«»「])")
 _NO_LAYOUT = regex.compile(r"\p{L}|\d\.\d")  # A key, or a number that may be a quantity.
-_WORD = regex.compile(r"\p{L}++")
+_AFTER_MARK = re.compile(r"(?<=\d)[.)]\s*$|(?<=\S)\s+$")  # Languages differ in this.
+# A code fence, a chat model's token, or English words about the task.
+_REMARK = re.compile(rf"```|<\|\w+\|>|{conventions_of('en').remarks}", re.IGNORECASE)
+_TASK_WORD = re.compile("help|assist|translat", re.IGNORECASE)
+_TITLE_WORDS = frozenset(conventions_of("en").function_words.split())
 _ENGLISH_WORDS = frozenset(
     f"{conventions_of('en').determiners} {conventions_of('en').auxiliaries}".split()
 )
@@ -84,7 +89,8 @@ def find_abstentions(
     for reason, rule in (
         (Reason.COMMENTARY, judge.answering_nothing),
         (Reason.EMPTY, judge.empty),
-        (Reason.COMMENTARY, judge.about_the_task),
+        (Reason.COMMENTARY, judge.english_remarks),
+        (Reason.COMMENTARY, judge.translated_remarks),
         (Reason.COMMENTARY, judge.labelled),
         (Reason.UNTRANSLATED, judge.untranslated),
         (Reason.LOOP, judge.looping),
@@ -119,15 +125,25 @@ class _Judge:
     def empty(self) -> Iterable[str]:
         return (line for line in self.voters if not line.strip())
 
-    def about_the_task(self) -> Iterable[str]:
-        """What most systems say, at an ordinary length, is in the source, unless that shows not."""
-        pattern = _remarks(self._lang)
-        found = list(filter(pattern.search, self.voters))
-        if not found or pattern.search(self._source or ""):
-            return ()
+    def english_remarks(self) -> Iterable[str]:
+        """Without the source, what most systems say at an ordinary length may be in it."""
+        source = (self._source or "").lower()
+        found = [
+            line
+            for line in self.voters
+            if any(remark.lower() not in source for remark in _REMARK.findall(line))
+        ]
+        if not self._is_majority(found):
+            return found
         sizes = [self._sizes[line] for line in self.voters]
-        is_usual = 2 * len(found) > len(sizes) and max(sizes) < MAX_RATIO * min(sizes)
-        return () if is_usual and (self._source is None or self._lang == "en") else found
+        is_usual = self._source is None and max(sizes) < MAX_RATIO * min(sizes)
+        return () if is_usual or self._lang == "en" else found
+
+    def translated_remarks(self) -> Iterable[str]:
+        if self._lang == "en" or _TASK_WORD.search(self._source or ""):
+            return ()
+        found = list(filter(_remarks(self._lang).search, self.voters))
+        return () if self._source is None and self._is_majority(found) else found
 
     def labelled(self) -> Iterable[str]:
         """With a start such as `Translation:`, before what the others have too."""
@@ -135,7 +151,7 @@ class _Judge:
         if not labels or _COLON.search(self._source or ""):
             return ()
         others = [line for line in self.voters if not _COLON.search(line)]
-        if self._source is None and 2 * len(others) < len(self.voters):
+        if 2 * len(others) < len(self.voters):
             return ()
         starts = list(map(_first_stem, others))
         return (
@@ -148,11 +164,13 @@ class _Judge:
 
     def untranslated(self) -> Iterable[str]:
         """The source again, if that is surely a sentence and not a name or a command."""
-        plain = [word for word in (self._source or "").split() if word.rstrip(".,!?").isalpha()]
-        if len(plain) < (MIN_WORDS if _ENGLISH_WORDS.isdisjoint(plain) else MIN_ENGLISH_WORDS):
+        source = self._source or ""
+        plain = [word for word in source.split() if word.rstrip(".,!?").isalpha()]
+        least = MIN_WORDS if _ENGLISH_WORDS.isdisjoint(plain) else MIN_ENGLISH_WORDS
+        is_title = not any(word.islower() and word not in _TITLE_WORDS for word in plain)
+        if len(plain) < least or is_title:
             return ()
-        words = _WORD.findall(self._source or "")
-        return (line for line in self.voters if plain[1] in line and _WORD.findall(line) == words)
+        return (line for line in self.voters if plain[1] in line and is_echo(line, source))
 
     def without_layout(self) -> Iterable[str]:
         """A dash by itself may start a speech, which each language marks in its own way."""
@@ -160,6 +178,7 @@ class _Judge:
         head = (self._source or "")[: parts[0][0]] if parts else ""
         if head in ("- ", "– ", "— ") or not head.removeprefix(" ") or _NO_LAYOUT.search(head):
             return ()
+        head = _AFTER_MARK.sub("", head)
         return (line for line in self.voters if not line.startswith(head))
 
     def looping(self) -> Iterable[str]:
@@ -225,6 +244,9 @@ class _Judge:
                 if is_surplus and len(_stems(remark)) >= MIN_REMARK_WORDS:
                     yield line
 
+    def _is_majority(self, lines: Sequence[str]) -> bool:
+        return 2 * len(lines) > len(self.voters)
+
     def _usual(self, middle: Callable[[list[float]], float]) -> float:
         """The source counts as one more voter."""
         expected = [self._expected] if self._expected else []
@@ -264,6 +286,4 @@ def _begins_like(line: str, start: str) -> bool:
 
 @cache
 def _remarks(lang: str) -> re.Pattern[str]:
-    """A code fence, a chat model's token, or a remark in English or in the target language."""
-    english, own = conventions_of("en").remarks, conventions_of(lang).remarks
-    return re.compile(rf"```|<\|\w+\|>|{english}|{own}", re.IGNORECASE)
+    return re.compile(conventions_of(lang).remarks, re.IGNORECASE)

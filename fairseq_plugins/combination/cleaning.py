@@ -20,6 +20,7 @@ CASER = FirstWordTruecaser(())  # Restoring a capital needs no lexicon.
 _ENTITY = re.compile(r"&(?:amp;)*(?:\w{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _SPLIT_ENTITY = re.compile(r"& ?(quot|apos|amp|lt|gt|# ?\d{2,4}) ;")
 _ESCAPE = re.compile(r"& ?(?:quot|apos|amp|lt|gt|# ?\d{2,4}) ?;")
+_QUOTE_ESCAPE = re.compile(r"& ?(?:quot|apos|# ?3[49])")
 _MOSES_JOINER = re.compile(r" @([-,./])@ ")
 _SPLIT_POSSESSIVE = re.compile(r"(?<=\w) (?=['’]s\b)")
 _STRAY_SPACE = re.compile(r' [.,](?:[\s"“”)]|$)| "(?: |$)')
@@ -32,7 +33,8 @@ def cleaned(columns: Sequence[Column], lang: str, source: Column | None) -> list
     all agree."""
     if all(column == columns[0] for column in columns):
         return list(columns)
-    columns = _composed(list(map(_unpadded, columns)))
+    agreed = [len(set(row)) == 1 for row in zip(*columns, strict=True)]
+    columns = _composed([_unpadded(column, agreed) for column in columns])
     is_escaped = [_is_escaped(column, columns, source) for column in columns]
     unescaped = [own for own, escaped in zip(columns, is_escaped, strict=True) if not escaped]
     witnesses = [source] if source else unescaped
@@ -81,10 +83,13 @@ def mostly_capitalized(lines: Sequence[str]) -> bool:
     return 2 * sum(map(starts_in_lower_case, lines)) <= sum(map(bool, lines))
 
 
-def _unpadded(column: Column) -> Column:
+def _unpadded(column: Column, agreed: Sequence[bool]) -> Column:
     lines = list(filter(None, column))
-    is_padded = len(lines) > 1 and all(line[-1] in " \t" for line in lines)
-    return [line.rstrip(" \t") for line in column] if is_padded else column
+    if len(lines) < 2 or not all(line[-1] in " \t" for line in lines):
+        return column
+    return [
+        line if stays else line.rstrip(" \t") for line, stays in zip(column, agreed, strict=True)
+    ]
 
 
 def _composed(columns: Sequence[Column]) -> list[Column]:
@@ -103,8 +108,16 @@ def _is_escaped(column: Column, columns: Sequence[Column], source: Column | None
     escaped = [i for i, line in enumerate(column) if "&" in line and _ESCAPE.search(line)]
     if escaped and _is_tokenized(column, columns):
         return True
-    witnesses = [source] if source else columns
-    unmatched = sum(any(own[i] and "&" not in own[i] for own in witnesses) for i in escaped)
+    witnesses = [source] if source else [own for own in columns if own is not column]
+    unmatched = 0
+    for i in escaped:
+        # Two systems may both escape a quotation mark, but `&lt;` in both is the text's own.
+        lacking = [own[i] and "&" not in own[i] for own in witnesses]
+        unmatched += (
+            any(lacking)
+            if _QUOTE_ESCAPE.search(column[i])
+            else not any(_ESCAPE.search(own[i]) for own in witnesses)
+        )
     return unmatched > sum('"' in line for line in column)
 
 

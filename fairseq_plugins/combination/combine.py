@@ -153,7 +153,7 @@ def _check_request(
         raise InputError(
             f"give an opening and a closing quotation mark, as in „“, or keep; not {quotes}"
         )
-    if quotes and kind.whole_lines:
+    if quotes not in (None, KEEP_QUOTES) and kind.whole_lines:
         raise InputError(f"the method {method} chooses whole lines, and keeps their quotes")
     if pool.source is not None and kind.is_classic:
         raise InputError(f"the method {method} does not read the source")

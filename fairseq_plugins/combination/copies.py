@@ -10,6 +10,7 @@ from fairseq_plugins.text.scripts import blanked
 
 # A name such as `COVID-19` has none of these, and may be inflected.
 _SYNTAX = regex.compile(r"[@#/\\{%<$`_=\[].|.\(|\.[a-z]|\p{Emoji_Presentation}")
+_WORD = regex.compile(r"\p{L}++")
 
 
 def copies_in(line: str) -> list[str]:
@@ -20,14 +21,17 @@ def copies_in(line: str) -> list[str]:
     return [text for text in texts if _SYNTAX.search(text)]
 
 
+def is_echo(line: str, source: str) -> bool:
+    """Whether it has the source's own words."""
+    return _WORD.findall(line.casefold()) == _WORD.findall(source.casefold())
+
+
 def required_copies(source: str, translations: Sequence[str]) -> list[str]:
     """Those that some system has kept while it translated the rest, if there is a rest."""
     if not (copies := copies_in(source)):
         return []
-    has_rest = sum(map(str.isalpha, masked(source, find_spans(source)).split())) > 1
-    translated = (
-        line for line in set(translations) if line.strip() != source.strip() or not has_rest
-    )
+    has_rest = len(_WORD.findall(masked(source, find_spans(source)))) > 1
+    translated = (line for line in set(translations) if not (has_rest and is_echo(line, source)))
     kept = Counter[str]()
     for line in translated:
         kept |= Counter(copies_in(line))

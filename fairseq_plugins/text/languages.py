@@ -111,7 +111,8 @@ _CONVENTIONS = {
         name_endings="a ovi em e",
         infinitive="[aáeěiíuyýc]t|(?<!o)st",
         early_verbs=True,
-        remarks=r"nem(ohu|ůžu) (vám |to |s tím |tento text )*(pomoci|přeložit)|zde je překlad",
+        remarks=r"nem(ohu|ůžu) (vám |to |s tím |tento text )*(pomoci|přeložit)"
+        r"|zde je překlad|^překlad:",
         clause_openers=r"a|ale|avšak|nebo|ani|že|(a|kdy)by\w*|kter\w+|kd\w+|co|což|jak\w*|proč|kam"
         r"|proto(že)?|takže|pokud|jestli(že)?|zda|než|až|aniž|ačkoli\w?|zatímco|přičemž|neboť|i"
         r"|je[nhj]\w*ž|jež|dokud|přestože|tak|pak",
@@ -133,7 +134,8 @@ _CONVENTIONS = {
     "de": Conventions(
         titles="dr prof bzw ca evtl ggf inkl sog vgl zzgl bspw Hr Fr St Nr Mr Mrs Ms Mio Mrd",
         before_numbers="abs art tel",
-        remarks=r"kann (ich )?(\w+ ){0,4}nicht (übersetzen|helfen)|hier ist die übersetzung",
+        remarks=r"(ich kann|kann ich) (\w+ ){0,4}nicht (übersetzen|helfen)"
+        r"|hier ist die übersetzung|^übersetzung:",
         clause_openers=r"und|aber|oder|sondern|denn|doch|dass|weil|wenn|ob|obwohl|als|wie|wo|was"
         r"|da|damit|um|während|bevor|nachdem|bis|indem|so|sodass|also|dann|wobei|warum|welche\w?",
         ordinals_have_stops=True,
@@ -203,11 +205,11 @@ _CONVENTIONS = {
         forms_of_address=("(?i)tu|te|toi|ta|tes|t['’].+", "(?i)vous|votre|vos"),
     ),
     "ru": Conventions(
-        remarks=r"не могу (\w+ ){0,2}(помочь|перевести)|вот перевод",
+        remarks=r"не могу (\w+ ){0,2}(помочь|перевести)|вот перевод|^перевод:",
         forms_of_address=("(?i)ты|теб[яе]|тобой|тво\\w+", "(?i)вы|вас|вами?|ваш\\w*"),
     ),
     "zh": Conventions(
-        remarks="我?(无法|不能)(翻译|协助)|以下是.{0,8}翻译", forms_of_address=("你", "您")
+        remarks="我(无法|不能)(翻译|协助)|以下是.{0,8}翻译", forms_of_address=("你", "您")
     ),
 }
 

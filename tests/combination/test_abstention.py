@@ -203,3 +203,38 @@ def test_an_address_a_label_and_a_quantity_of_the_source_are_no_faults(source, r
 def test_without_the_source_what_most_systems_copy_is_copied(method):
     row = ["@ 用户3 @ 用户2", "@user3 @user2", "@user3，@user2", "@user3 和 @user2"]
     assert combine([row], method=method, system_weights=[50, 1, 1, 1])[0] in row[1:]
+
+
+@pytest.mark.parametrize(
+    ("lang", "source", "good", "odd"),
+    [
+        ("de", "I cannot really help him.", "Ich kann ihm nicht helfen.", "Ich kann ihm helfen."),
+        (
+            "cs",
+            "@user44 That's great, thanks!",
+            "@uživatel44 To je skvělé, díky!",
+            "@user44 That’s great, thanks",
+        ),
+        ("de", "Rage Against the Machine", "Rage Against the Machine", "Wut gegen die Maschine"),
+        (
+            "en",
+            None,
+            "Please note that the shop is closed on Monday and on holidays.",
+            "The shop is",
+        ),
+        ("de", "Careful, the floor is wet.", "Achtung: Der Boden ist nass.", "Der Boden ist nass."),
+        ("zh", "1. Open the box.", "1、打开盒子。", "1. 关闭盒子。"),
+        ("cs", None, "a &lt; b platí", "a je menší než b"),
+    ],
+)
+def test_a_sound_majority_beats_an_odd_line(lang, source, good, odd):
+    pool = Pool([[good] * 3 + [odd]], "abcd", lang, source and [source])
+    assert list(Combiner.make(pool).translations()) == [good]
+
+
+def test_a_remark_in_the_source_excuses_no_other():
+    source, good = (
+        "Please note that the museum is closed on Monday.",
+        "Muzeum je v pondělí zavřené.",
+    )
+    assert combine([[REFUSAL, REFUSAL, good]], [source]) == [good]

@@ -89,7 +89,7 @@ class ChanceModel:
             }
             numbers = np.hstack([trust, *map(np.ravel, coefficients.values())])
             if np.isfinite(numbers).all() and trust.min() > 0:
-                leader = systems.index(content.get("leader", systems[trust.argmax()]))
+                leader = systems.index(content.get("leader", systems[int(trust.argmax())]))
                 return cls(systems, trust, leader, coefficients)
         except KeyError, TypeError, ValueError:
             pass
