@@ -91,7 +91,9 @@ def main() -> None:
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--data", type=Path, help="holds wmt17-en-lv and the others")
     mode.add_argument("--speed", action="store_true", help="time the tuners on generated lists")
-    parser.add_argument("--pools", nargs="+", choices=POOLS, default=["lv-7", "lv-14", "cs-8", "fi-7"])
+    parser.add_argument(
+        "--pools", nargs="+", choices=POOLS, default=["lv-7", "lv-14", "cs-8", "fi-7"]
+    )
     parser.add_argument("--metric", default="bleu", help="what to tune for")
     args = parser.parse_args()
     if args.speed:
