@@ -44,6 +44,7 @@ REMARK_SUPPORT = 1 / 3  # At most this share of a remark's words are in other tr
 REMARK_SURPLUS = 0.75  # At least this share of it is beyond the usual length.
 LOOP_RATIO = 1.1  # Only longer lines are searched for loops.
 MAX_LOOP_SEARCH = 10_000  # characters
+SAMPLE_LINES = 500
 
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]++")
 _STEM = re.compile(r"(\w{1,4})\w*")
@@ -69,11 +70,10 @@ def length(text: str) -> int:
 
 def length_ratio(rows: Sequence[Sequence[str]], source: Sequence[str]) -> float:
     """How long translations are beside their sources. A few lines cannot move it from 1."""
+    step = len(rows) // SAMPLE_LINES + 1
     ratios = [
         median(map(length, row)) / length(line)
-        for row, line in zip(
-            rows[:: len(rows) // 500 + 1], source[:: len(rows) // 500 + 1], strict=True
-        )
+        for row, line in zip(rows[::step], source[::step], strict=True)
         if length(line) > SLACK
     ]
     return median([1.0] * 3 + ratios)

@@ -46,9 +46,8 @@ BLOCK_LINES = 64  # What a worker searches, or the scorers read, at a time.
 
 @dataclass(frozen=True)
 class VoteOptions:
-    splice: str | None = (
-        None  # By clauses, or by words if a language or translation model checks them.
-    )
+    # None is by clauses, or by words if a language or translation model checks them.
+    splice: str | None = None
 
 
 class VoteSearch(Method):
